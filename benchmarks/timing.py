@@ -1,0 +1,21 @@
+"""Timing beside a peer."""
+
+from collections.abc import Callable
+from time import perf_counter, sleep
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+def best_time(call: Callable[[], Result], budget: float = 1.0) -> tuple[float, Result]:
+    """The shortest of as many calls as fit in `budget` seconds (at least one), and the call's result."""
+    # A peer's OpenMP and BLAS threads spin for a while after its last call.
+    sleep(0.15)
+    best, deadline = float("inf"), perf_counter() + budget
+    while True:
+        start = perf_counter()
+        result = call()
+        end = perf_counter()
+        best = min(best, end - start)
+        if end > deadline:
+            return best, result

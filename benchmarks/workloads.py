@@ -1,0 +1,58 @@
+"""Synthetic data to time on."""
+
+import os
+import runpy
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from relicglass.numerics.arrays import FloatArray
+
+OXIDES = [
+    "SiO2",
+    "Na2O",
+    "K2O",
+    "CaO",
+    "MgO",
+    "Al2O3",
+    "Fe2O3",
+    "CuO",
+    "PbO",
+    "BaO",
+    "P2O5",
+    "SrO",
+    "SnO2",
+    "SO2",
+]
+
+
+def workbook_analyses(workbook: Path) -> pd.DataFrame:
+    """Each analysed spot's oxides, with spot, relic, lead_barium, weathered and valid."""
+    sheets = pd.read_excel(workbook, sheet_name=None, dtype=str)
+    spots, relics = sheets["表单2"], sheets["表单1"].set_index("文物编号")
+    table = pd.DataFrame(spots.iloc[:, 1:].to_numpy(dtype=float, na_value=0), columns=OXIDES)
+    spot = spots["文物采样点"]
+    relic = spot.str.extract(r"^(\d+)")[0]
+    return table.assign(
+        spot=spot,
+        relic=relic,
+        lead_barium=relic.map(relics["类型"]).eq("铅钡"),
+        weathered=relic.map(relics["表面风化"]).eq("风化") & ~spot.str.contains("未风化点"),
+        valid=(table.sum(axis=1) - 95).abs() <= 10,
+    )
+
+
+@cache
+def survey(rows: int, seed: int = 0) -> tuple[FloatArray, np.ndarray]:
+    """The workload of the speed targets, and each row's group (2 * lead-barium + weathered).
+
+    It comes from the `workload.py` that lies beside the reference data.
+    """
+    generator = Path(os.environ["RELICGLASS_DATA"]).resolve().parent / "workload.py"
+    return runpy.run_path(str(generator))["survey"](rows, seed)
+
+
+def gaussian(rows: int, columns: int = 14, seed: int = 0) -> FloatArray:
+    return np.random.default_rng(seed).standard_normal((rows, columns))

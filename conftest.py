@@ -1,0 +1,66 @@
+"""Fixtures for the tests and the benchmarks."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from relicglass._core import runtime
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=40,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of third-party reference data."""
+    folder = os.environ.get("RELICGLASS_DATA")
+    if not folder:
+        pytest.skip("needs the reference data: set RELICGLASS_DATA to its folder")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def workbook(data):
+    return data / "cumcm2022c" / "attachment.xlsx"
+
+
+@pytest.fixture(scope="session")
+def analyses(workbook):
+    """The workbook's 69 analyses, read without the product's reader."""
+    from benchmarks.workloads import workbook_analyses
+
+    return workbook_analyses(workbook)
+
+
+@pytest.fixture(params=runtime.supported_isas())
+def isa(request):
+    """Runs the test once on each instruction set that the processor has."""
+    before = runtime.active_isa()
+    runtime.select_isa(request.param)
+    yield request.param
+    runtime.select_isa(before)
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the real command in a scratch folder, and checks its exit code."""
+
+    def run(*arguments, fails=False, **options):
+        command = [sys.executable, "-m", "relicglass", *map(str, arguments)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert (done.returncode != 0) == fails, done.stderr
+        return done
+
+    return run

@@ -1,0 +1,10 @@
+#include "common.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace relicglass::bindings;
+  bind_runtime(module.def_submodule("runtime"));
+  bind_labels(module.def_submodule("labels"));
+  bind_ward(module.def_submodule("ward"));
+  bind_silhouette(module.def_submodule("silhouette"));
+  bind_kmeans(module.def_submodule("kmeans"));
+}

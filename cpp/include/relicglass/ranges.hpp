@@ -1,0 +1,20 @@
+// Each column's least and greatest value, in one pass. It throws on NaN, infinite and too large values.
+#pragma once
+
+#include <vector>
+
+#include "relicglass/isa.hpp"
+#include "relicglass/matrix.hpp"
+#include "relicglass/run.hpp"
+
+namespace relicglass {
+
+struct Ranges {
+  std::vector<double> low;
+  std::vector<double> high;
+};
+
+template <Isa>
+Ranges column_ranges(const Matrix& x, Run& run);
+
+}  // namespace relicglass

@@ -1,0 +1,47 @@
+#include "relicglass/isa.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "relicglass/error.hpp"
+
+namespace relicglass {
+namespace {
+
+std::atomic<Isa>& chosen() {
+  static std::atomic<Isa> isa{static_cast<Isa>(supported_isas().size() - 1)};
+  return isa;
+}
+
+}  // namespace
+
+std::vector<std::string> supported_isas() {
+  std::vector<std::string> names{"baseline"};
+#ifdef RELICGLASS_X86
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return names;
+  names.emplace_back("avx2");
+#ifndef RELICGLASS_EMULATE_AVX512
+  if (!__builtin_cpu_supports("avx512cd") || !__builtin_cpu_supports("avx512dq") ||
+      !__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512vl")) {
+    return names;
+  }
+#endif
+  names.emplace_back("avx512");
+#endif
+  return names;
+}
+
+Isa active_isa() { return chosen().load(std::memory_order_relaxed); }
+
+void select_isa(const std::string& name) {
+  const std::vector<std::string> names = supported_isas();
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) {
+    std::string listed;
+    for (const std::string& known : names) listed += (listed.empty() ? "" : ", ") + known;
+    throw InputError("instruction set '" + name + "' is not available; this processor runs " + listed);
+  }
+  chosen() = static_cast<Isa>(found - names.begin());
+}
+
+}  // namespace relicglass

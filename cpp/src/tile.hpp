@@ -1,0 +1,107 @@
+// Rows of any Matrix as float64 columns in the first-level cache, so that a kernel handles one row
+// a lane and a row's result does not depend on the layout or on its neighbours.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <type_traits>
+
+#include "relicglass/matrix.hpp"
+#include "relicglass/run.hpp"
+#include "vector.hpp"
+
+namespace relicglass {
+inline namespace RELICGLASS_ISA {
+
+inline constexpr std::size_t kTileRows = 128;
+
+template <class T>
+inline Doubles load_as_doubles(const T* address) {
+  if constexpr (std::is_same_v<T, double>) {
+    return load(address);
+  } else {
+    std::array<double, kLanes> widened;
+    std::copy_n(address, kLanes, widened.begin());
+    return load(widened.data());
+  }
+}
+
+class Tile {
+ public:
+  // Not a power of two, so that the columns fall into different cache sets.
+  static constexpr std::size_t kStride = kTileRows + 8;
+
+  explicit Tile(std::size_t cols) : values_(cols * kStride) {}
+
+  double* column(std::size_t col) { return values_.data() + col * kStride; }
+  const double* column(std::size_t col) const { return values_.data() + col * kStride; }
+
+  // Copies up to kTileRows rows. The last row is repeated up to a multiple of four vectors.
+  void fill(const Matrix& x, std::size_t first, std::size_t count) {
+    x.is_float32 ? copy<float>(x, first, count) : copy<double>(x, first, count);
+    const std::size_t padded = round_up(count, 4 * kLanes);
+    if (padded == count) return;
+    for (std::size_t col = 0; col < x.cols; ++col) {
+      std::fill(column(col) + count, column(col) + padded, column(col)[count - 1]);
+    }
+  }
+
+  // Whether the first `count` rows are finite and within kLargestValue.
+  bool is_finite(std::size_t cols, std::size_t count) const {
+    Doubles::batch_bool_type fine(true);
+    for (std::size_t col = 0; col < cols; ++col) {
+      for (std::size_t row = 0; row < count; row += kLanes) {
+        fine = fine && xsimd::abs(load(column(col) + row)) <= kLargestValue;
+      }
+    }
+    return xsimd::all(fine);
+  }
+
+ private:
+  template <class T>
+  void copy(const Matrix& x, std::size_t first, std::size_t count) {
+    const std::ptrdiff_t stride = x.row_stride;
+    const std::size_t done = x.rows_are_contiguous && x.cols >= kLanes ? transpose<T>(x, first, count) : 0;
+    if (done == count) return;
+    for (std::size_t col = 0; col < x.cols; ++col) {
+      const T* source = x.address<T>(first + done, col);
+      double* target = column(col) + done;
+      if (stride == 1) {
+        std::copy_n(source, count - done, target);
+      } else {
+        for (std::size_t row = 0; row < count - done; ++row) {
+          target[row] = source[static_cast<std::ptrdiff_t>(row) * stride];
+        }
+      }
+    }
+  }
+
+  // Copies whole squares of a row-major matrix, and returns the number of rows that it covered.
+  template <class T>
+  std::size_t transpose(const Matrix& x, std::size_t first, std::size_t count) {
+    const std::ptrdiff_t stride = x.row_stride;
+    const std::size_t cols = x.cols;
+    const T* source = x.address<T>(first, 0);
+    double* target = values_.data();
+    std::size_t row = 0;
+    for (; row + kLanes <= count; row += kLanes) {
+      for (std::size_t next = 0; next < cols; next += kLanes) {
+        const std::size_t col = std::min(next, cols - kLanes);
+        std::array<Doubles, kLanes> square;
+        for (std::size_t lane = 0; lane < kLanes; ++lane) {
+          square[lane] = load_as_doubles(source + static_cast<std::ptrdiff_t>(row + lane) * stride + col);
+        }
+        xsimd::transpose(square.data(), square.data() + kLanes);
+        for (std::size_t lane = 0; lane < kLanes; ++lane) {
+          store(target + (col + lane) * kStride + row, square[lane]);
+        }
+      }
+    }
+    return row;
+  }
+
+  AlignedVector<double> values_;
+};
+
+}  // namespace RELICGLASS_ISA
+}  // namespace relicglass

@@ -1,0 +1,3 @@
+from relicglass.cli import main
+
+main()

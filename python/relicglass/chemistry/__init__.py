@@ -1,0 +1,1 @@
+"""Oxides, headers, units, detection limits and log-ratios."""

@@ -1,0 +1,42 @@
+"""What the commands share: their Typer settings and the progress bar."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use. Default: one a processor.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+
+
+def new_app(summary: str | None = None) -> typer.Typer:
+    """A command's app. Tracebacks stay plain, because Typer's would print passwords among the locals."""
+    return typer.Typer(
+        help=summary,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[..., None]]:
+    """Yields `update(share, text=None)`; a share of None is an unknown one. Only a terminal shows it."""
+    if not sys.stderr.isatty():
+        yield lambda share, text=None: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(escape(description), total=None)
+
+        def update(share: float | None, text: str | None = None) -> None:
+            total = None if share is None else 1.0
+            bar.update(task, completed=share, total=total, description=escape(text or description))
+
+        yield update

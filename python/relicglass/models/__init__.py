@@ -1,0 +1,1 @@
+"""The numerics applied to glass, as frozen data that can be saved."""

@@ -1,0 +1,19 @@
+"""The base of everything that a model file holds."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+Numbers = np.ndarray[Any, Any]
+"""A field that is an array in memory and nested lists in the file: int64 if all are whole, else float64."""
+
+
+class Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True, eq=False):
+    """Plain frozen data. A `ValueError` from `__post_init__` is reported as a damaged model file."""
+
+
+def require_shape(name: str, array: Numbers, *shape: int) -> None:
+    """For `__post_init__`: refuse an array that does not fit the rest of the model."""
+    if array.shape != shape:
+        raise ValueError(f"{name} has shape {array.shape}, expected {shape}")

@@ -1,0 +1,1 @@
+"""Scoring: one batch, a stream of batches, or partitions on many machines."""
