@@ -38,6 +38,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES
 endif()
 set(avx2_flags -mavx2 -mfma)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 warns about the undefined vectors in its own AVX-512 header.
+  list(APPEND avx512_flags -Wno-maybe-uninitialized -Wno-uninitialized)
+endif()
 if(RELICGLASS_EMULATE_AVX512)
   add_compile_definitions(RELICGLASS_EMULATE_AVX512)
   set(avx512_flags -DXSIMD_WITH_EMULATED=1 -DRELICGLASS_EMULATED_VECTORS)
