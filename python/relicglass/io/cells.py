@@ -1,0 +1,28 @@
+"""Values in the forms that a cell of a text file, sheet or database table can hold."""
+
+import json
+
+import polars as pl
+
+
+def flatten(frame: pl.DataFrame) -> pl.DataFrame:
+    """Lists and structs as JSON, bytes as hexadecimal, and durations in ISO 8601."""
+    if not any(map(_needs_text, frame.dtypes)):
+        return frame
+    return pl.DataFrame([_as_text(column) if _needs_text(column.dtype) else column for column in frame])
+
+
+def _needs_text(dtype: pl.DataType) -> bool:
+    return dtype.is_nested() or isinstance(dtype, pl.Binary | pl.Duration | pl.Object)
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Binary:
+        return column.bin.encode("hex")
+    if column.dtype == pl.Duration:
+        return column.dt.to_string("iso")
+    values = column.to_list()
+    texts = [
+        None if value is None else json.dumps(value, default=str, ensure_ascii=False) for value in values
+    ]
+    return pl.Series(column.name, texts, pl.String)

@@ -1,0 +1,66 @@
+"""CSV that a spreadsheet opens safely: text is never run as a formula, and Chinese is not garbled."""
+
+import codecs
+import io
+from collections.abc import Iterable
+from typing import BinaryIO
+
+import polars as pl
+
+from relicglass.io.cells import flatten
+
+# Excel with an East Asian input language also acts on the full-width signs.
+_FORMULA_START = r"^\s*[=+\-@＝＋－＠]"
+_NUMBER_OR_DASHES = r"^\s*(?:[+-](?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?%?|[+-]+)\s*$"
+_BLOCK_BYTES = 1 << 22
+
+
+def write_csv(batches: Iterable[pl.DataFrame], file: BinaryIO, separator: str, mark_encoding: bool) -> None:
+    """With `mark_encoding`, a file that is not all ASCII gets the byte-order mark that Excel needs."""
+    for position, batch in enumerate(batches):
+        text = _encode(_header(batch), separator) if position == 0 else b""
+        text += _encode(batch, separator)
+        if mark_encoding and not text.isascii():
+            _prepend(file, codecs.BOM_UTF8)
+            mark_encoding = False
+        file.write(text)
+        file.flush()
+
+
+def _header(batch: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([batch.columns], schema=dict.fromkeys(batch.columns, pl.String), orient="row")
+
+
+def _encode(batch: pl.DataFrame, separator: str) -> bytes:
+    buffer = io.BytesIO()
+    safe = pl.DataFrame([_defuse(column) for column in flatten(batch)])
+    safe.write_csv(buffer, include_header=False, separator=separator)
+    return buffer.getvalue()
+
+
+def _defuse(column: pl.Series) -> pl.Series:
+    """An apostrophe before each text that a spreadsheet would take for a formula."""
+    if isinstance(column.dtype, pl.Enum):
+        if not column.dtype.categories.str.contains(_FORMULA_START).any():
+            return column
+    elif not isinstance(column.dtype, pl.String | pl.Categorical):
+        return column
+    text = column.cast(pl.String)
+    suspect = text.str.contains(_FORMULA_START)
+    if not suspect.any():
+        return column
+    formula = suspect & ~text.str.contains(_NUMBER_OR_DASHES)
+    return ("'" + text).zip_with(formula, text).alias(column.name)
+
+
+def _prepend(file: BinaryIO, prefix: bytes) -> None:
+    """Move what has been written along, last block first, and put `prefix` before it."""
+    end = file.tell()
+    for start in reversed(range(0, end, _BLOCK_BYTES)):
+        file.seek(start)
+        block = file.read(min(_BLOCK_BYTES, end - start))
+        file.seek(start + len(prefix))
+        file.write(block)
+    file.seek(0)
+    file.write(prefix)
+    file.seek(0, io.SEEK_END)

@@ -1,0 +1,138 @@
+"""Frames to an Excel workbook, in which text is never a formula or a link."""
+
+import io
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from relicglass.errors import OutputError
+from relicglass.io.cells import flatten
+
+MAX_ROWS = 1_048_575
+MAX_COLUMNS = 16_384
+MAX_CELL_LENGTH = 32_767
+
+_DIGITS_KEPT = 15
+_PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?$"
+_FIRST_SAFE_YEAR = 1901
+_TIME_FORMATS = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
+_OTHER_FORMATS = "write CSV or Parquet instead"
+
+
+def require_sheet_size(rows: int, columns: int = 0) -> None:
+    if rows > MAX_ROWS:
+        raise OutputError(
+            f"an Excel sheet holds {MAX_ROWS:,} rows, and this table has more; {_OTHER_FORMATS}"
+        )
+    if columns > MAX_COLUMNS:
+        raise OutputError(f"an Excel sheet holds {MAX_COLUMNS:,} columns, not {columns:,}; {_OTHER_FORMATS}")
+
+
+def collect_sheet(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """All the batches, so that too many are refused before the slow writing starts."""
+    kept, rows = [], 0
+    for batch in batches:
+        rows += batch.height
+        require_sheet_size(rows, batch.width)
+        kept.append(batch)
+    return pl.concat(kept, how="vertical_relaxed")
+
+
+def write_sheets(sheets: Mapping[str, pl.DataFrame], file: BinaryIO) -> None:
+    from tempfile import TemporaryDirectory
+
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    for frame in sheets.values():
+        require_sheet_size(*frame.shape)
+    prepared = [pl.DataFrame(list(map(_for_excel, flatten(frame)))) for frame in sheets.values()]
+    zipped = io.BytesIO()
+    with TemporaryDirectory() as scratch:
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "nan_inf_to_errors": True}
+        book = Workbook(zipped, options)
+        for name, frame in zip(_sheet_names(sheets), prepared, strict=True):
+            _fill(book, book.add_worksheet(name), frame)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+    file.write(zipped.getbuffer())
+
+
+def _sheet_names(wanted: Iterable[str]) -> list[str]:
+    """Names that Excel takes: up to 31 characters, without its reserved signs, and distinct in any case."""
+    names: list[str] = []
+    for name in wanted:
+        legal = re.sub(r"[\[\]:*?/\\]", "_", name)[:31].strip("'") or "Sheet"
+        free, attempt = legal, 1
+        while free.lower() in map(str.lower, names):
+            attempt += 1
+            free = f"{legal[:26]} {attempt}"
+        names.append(free)
+    return names
+
+
+def _for_excel(column: pl.Series) -> pl.Series:
+    """The column as numbers, booleans or times where Excel keeps them whole, and otherwise as text."""
+    dtype = column.dtype
+    if dtype.is_float():
+        # Through text, a Float32 0.1 does not become 0.100000001.
+        return (column if dtype == pl.Float64 else column.cast(pl.String).cast(pl.Float64)).fill_nan(None)
+    if dtype in (pl.Boolean, pl.Time):
+        return column
+    is_local_time = dtype.is_temporal() and getattr(dtype, "time_zone", None) is None
+    if is_local_time and (column.dt.year() >= _FIRST_SAFE_YEAR).all():
+        return column
+    text = column.cast(pl.String)
+    if len(too_long := (text.str.len_chars() > MAX_CELL_LENGTH).arg_true()):
+        raise OutputError(
+            f"row {too_long[0] + 1} of {column.name!r} is longer than the {MAX_CELL_LENGTH:,} characters "
+            f"that an Excel cell holds; {_OTHER_FORMATS}"
+        )
+    return _numbers_if_lossless(text)
+
+
+def _numbers_if_lossless(text: pl.Series) -> pl.Series:
+    """Depths from a CSV file become numbers; a column with 007, or 1.1 beside 1.10, stays text."""
+    if not text.str.contains(_PLAIN_NUMBER).all() or (text.str.count_matches("[0-9]") > _DIGITS_KEPT).any():
+        return text
+    numbers = text.cast(pl.Float64)
+    return numbers if numbers.n_unique() == text.n_unique() else text
+
+
+def _fill(book: Any, sheet: Any, frame: pl.DataFrame) -> None:
+    bold = book.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    for position, column in enumerate(frame):
+        shown = [column.name, *column.head(100).drop_nulls().cast(pl.String)]
+        sheet.set_column(position, position, min(max(len(text.encode()) for text in shown) + 2, 40))
+        _write_text(sheet, 0, position, column.name, bold)
+    writers = [_cell_writer(book, sheet, dtype) for dtype in frame.dtypes]
+    for row, values in enumerate(frame.iter_rows(), start=1):
+        for position, value in enumerate(values):
+            if value is not None:
+                writers[position](row, position, value)
+
+
+def _cell_writer(book: Any, sheet: Any, dtype: pl.DataType) -> Callable[[int, int, Any], object]:
+    if dtype == pl.String:
+        return partial(_write_text, sheet)
+    if dtype.is_temporal():
+        style = book.add_format({"num_format": _TIME_FORMATS[type(dtype)]})
+        return partial(sheet.write_datetime, cell_format=style)
+    writer: Callable[[int, int, Any], object] = (
+        sheet.write_boolean if dtype == pl.Boolean else sheet.write_number
+    )
+    return writer
+
+
+def _write_text(sheet: Any, row: int, position: int, text: str, style: Any = None) -> None:
+    # XlsxWriter copies text between these tags into the sheet as XML. In pieces, it is escaped.
+    if text.startswith("<r>") and text.endswith("</r>"):
+        sheet.write_rich_string(row, position, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(row, position, text, style)

@@ -1,0 +1,43 @@
+"""Batches to one Parquet file, without holding them all."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from queue import Queue
+from threading import Thread
+from typing import BinaryIO
+
+import polars as pl
+
+
+def write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    """Polars pulls its batches, so it runs on a thread, and this one stays free to take signals."""
+    batches = iter(batches)
+    first = next(batches)
+    queue: Queue[pl.DataFrame | None] = Queue(maxsize=1)
+    failures: list[BaseException] = []
+
+    def handed_over() -> Iterator[pl.DataFrame]:
+        while (batch := queue.get()) is not None:
+            yield batch
+        queue.put(None)
+
+    def sink() -> None:
+        try:
+            pl.io.plugins.register_io_source(lambda *_: handed_over(), schema=first.schema).sink_parquet(file)
+        except BaseException as error:
+            failures.append(error)
+            for _ in handed_over():
+                pass
+
+    thread = Thread(target=sink, daemon=True)
+    thread.start()
+    try:
+        for batch in chain([first], batches):
+            queue.put(batch)
+            if failures:
+                break
+    finally:
+        queue.put(None)
+        thread.join()
+    if failures:
+        raise OSError(str(failures[0])) from failures[0]
