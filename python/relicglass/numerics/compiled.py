@@ -1,0 +1,27 @@
+"""numba's settings for the loops of the ordered methods, whose arrays are all allocated by their callers."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {
+    "error_model": "numpy",
+    # Sums may be reordered, so that they vectorise; infinity keeps its meaning.
+    "fastmath": {"reassoc", "contract"},
+    # Counting references to every slice would double the time to compile and to run.
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: Function) -> Function:
+    """A loop that Python calls."""
+    return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """A loop that only kernels call, and that is cached as part of them."""
+    return cast(Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
