@@ -32,7 +32,7 @@ def workbook_analyses(workbook: Path) -> pd.DataFrame:
     """Each analysed spot's oxides, with spot, relic, lead_barium, weathered and valid."""
     sheets = pd.read_excel(workbook, sheet_name=None, dtype=str)
     spots, relics = sheets["表单2"], sheets["表单1"].set_index("文物编号")
-    table = pd.DataFrame(spots.iloc[:, 1:].to_numpy(dtype=float, na_value=0), columns=OXIDES)
+    table = pd.DataFrame(spots.iloc[:, 1:].astype(float).fillna(0).to_numpy(), columns=OXIDES)
     spot = spots["文物采样点"]
     relic = spot.str.extract(r"^(\d+)")[0]
     return table.assign(

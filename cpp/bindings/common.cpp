@@ -65,6 +65,19 @@ void require_size(const py::array& array, std::size_t expected, const char* name
                    std::to_string(expected));
 }
 
+void require_covariance_fits(std::size_t cols) {
+  constexpr std::size_t kMostColumns = 4096;
+  if (cols <= kMostColumns) return;
+  throw InputError("X has " + std::to_string(cols) + " columns; the limit is " +
+                   std::to_string(kMostColumns));
+}
+
+std::vector<double> to_vector(py::handle array) {
+  const auto numbers = py::isinstance<Array<double>>(array) ? py::reinterpret_borrow<Array<double>>(array)
+                                                            : array.cast<Array<double>>();
+  return {numbers.data(), numbers.data() + numbers.size()};
+}
+
 std::size_t thread_count(py::handle threads) {
   if (threads.is_none()) return 0;
   const py::ssize_t count = PyIndex_Check(threads.ptr()) ? PyNumber_AsSsize_t(threads.ptr(), nullptr) : 0;

@@ -26,6 +26,12 @@ Matrix borrow_matrix(py::handle source);
 // Throws unless `array` holds `expected` elements.
 void require_size(const py::array& array, std::size_t expected, const char* name);
 
+// Throws if a cols x cols matrix would take unreasonably long to decompose.
+void require_covariance_fits(std::size_t cols);
+
+// The numbers of an array of any shape.
+std::vector<double> to_vector(py::handle array);
+
 // None means the default.
 std::size_t thread_count(py::handle threads);
 
@@ -56,6 +62,9 @@ py::array_t<T> to_array(const std::vector<T>& values, const std::vector<std::siz
 
 void bind_runtime(py::module_ module);
 void bind_labels(py::module_ module);
+void bind_linear(py::module_ module);
+void bind_fisher(py::module_ module);
+void bind_entropy(py::module_ module);
 void bind_ward(py::module_ module);
 void bind_silhouette(py::module_ module);
 void bind_kmeans(py::module_ module);

@@ -4,6 +4,9 @@ PYBIND11_MODULE(_core, module) {
   using namespace relicglass::bindings;
   bind_runtime(module.def_submodule("runtime"));
   bind_labels(module.def_submodule("labels"));
+  bind_linear(module.def_submodule("linear"));
+  bind_fisher(module.def_submodule("fisher"));
+  bind_entropy(module.def_submodule("entropy"));
   bind_ward(module.def_submodule("ward"));
   bind_silhouette(module.def_submodule("silhouette"));
   bind_kmeans(module.def_submodule("kmeans"));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <type_traits>
 
 #include "relicglass/matrix.hpp"
@@ -23,6 +24,26 @@ inline Doubles load_as_doubles(const T* address) {
     std::array<double, kLanes> widened;
     std::copy_n(address, kLanes, widened.begin());
     return load(widened.data());
+  }
+}
+
+template <class T>
+inline void transpose_square(const T* source, std::ptrdiff_t source_stride, double* target,
+                             std::size_t target_stride) {
+  std::array<Doubles, kLanes> square;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) {
+    square[lane] = load_as_doubles(source + static_cast<std::ptrdiff_t>(lane) * source_stride);
+  }
+  xsimd::transpose(square.data(), square.data() + kLanes);
+  for (std::size_t lane = 0; lane < kLanes; ++lane) store(target + lane * target_stride, square[lane]);
+}
+
+// Asks for the `count` values that lie `bytes` further on, which may be past the end of the array.
+template <class T>
+inline void prefetch_ahead(const T* values, std::size_t count, std::size_t bytes = 4096) {
+  const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(values) + bytes;
+  for (std::size_t offset = 0; offset < count * sizeof(T); offset += 64) {
+    __builtin_prefetch(reinterpret_cast<const void*>(start + offset));  // NOLINT(performance-no-int-to-ptr)
   }
 }
 
@@ -67,6 +88,7 @@ class Tile {
       const T* source = x.address<T>(first + done, col);
       double* target = column(col) + done;
       if (stride == 1) {
+        prefetch_ahead(source, count - done, kTileRows * sizeof(T));
         std::copy_n(source, count - done, target);
       } else {
         for (std::size_t row = 0; row < count - done; ++row) {
@@ -85,16 +107,11 @@ class Tile {
     double* target = values_.data();
     std::size_t row = 0;
     for (; row + kLanes <= count; row += kLanes) {
+      const T* corner = source + static_cast<std::ptrdiff_t>(row) * stride;
+      prefetch_ahead(corner, kLanes * cols);
       for (std::size_t next = 0; next < cols; next += kLanes) {
         const std::size_t col = std::min(next, cols - kLanes);
-        std::array<Doubles, kLanes> square;
-        for (std::size_t lane = 0; lane < kLanes; ++lane) {
-          square[lane] = load_as_doubles(source + static_cast<std::ptrdiff_t>(row + lane) * stride + col);
-        }
-        xsimd::transpose(square.data(), square.data() + kLanes);
-        for (std::size_t lane = 0; lane < kLanes; ++lane) {
-          store(target + (col + lane) * kStride + row, square[lane]);
-        }
+        transpose_square(corner + col, stride, target + col * kStride + row, kStride);
       }
     }
     return row;
@@ -102,6 +119,46 @@ class Tile {
 
   AlignedVector<double> values_;
 };
+
+// Calls `visit(tile, first_row, count)` for the rows from `first` to `end`.
+template <class Visit>
+void for_each_tile(const Matrix& x, std::size_t first, std::size_t end, Visit&& visit) {
+  Tile tile(x.cols);
+  for (; first < end; first += kTileRows) {
+    const std::size_t count = std::min(kTileRows, end - first);
+    tile.fill(x, first, count);
+    visit(tile, first, count);
+  }
+}
+
+// Calls `visit(row, values)` for the rows from `first` to `end`. `width` numbers may be read from
+// `values`, of which only the first `x.cols` mean anything.
+template <class Visit>
+void for_each_row(const Matrix& x, std::size_t first, std::size_t end, std::size_t width, Visit&& visit) {
+  const std::size_t cols = x.cols;
+  if (!x.is_float32 && x.rows_are_contiguous && x.row_stride == static_cast<std::ptrdiff_t>(cols)) {
+    const std::size_t in_place = std::min(end, x.rows - std::min(x.rows, ceil_div(width, cols)));
+    for (const double* values = x.address<double>(first, 0); first < in_place; ++first, values += cols) {
+      prefetch_ahead(values, cols);
+      visit(first, values);
+    }
+  }
+  if (first == end) return;
+  AlignedVector<double> rows(kLanes * width);
+  Tile tile(width);
+  for (; first < end; first += kTileRows) {
+    const std::size_t count = std::min(kTileRows, end - first);
+    tile.fill(x, first, count);
+    for (std::size_t row = 0; row < count; row += kLanes) {
+      for (std::size_t col = 0; col < cols; col += kLanes) {
+        transpose_square(tile.column(col) + row, Tile::kStride, rows.data() + col, width);
+      }
+      for (std::size_t lane = 0; lane < std::min(kLanes, count - row); ++lane) {
+        visit(first + row + lane, rows.data() + lane * width);
+      }
+    }
+  }
+}
 
 }  // namespace RELICGLASS_ISA
 }  // namespace relicglass

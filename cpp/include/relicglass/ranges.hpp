@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "relicglass/isa.hpp"
+#include "relicglass/linear.hpp"
 #include "relicglass/matrix.hpp"
 #include "relicglass/run.hpp"
 
@@ -14,7 +15,8 @@ struct Ranges {
   std::vector<double> high;
 };
 
+// With a map, the ranges are those of its functions.
 template <Isa>
-Ranges column_ranges(const Matrix& x, Run& run);
+Ranges column_ranges(const Matrix& x, Run& run, const LinearMap* map = nullptr);
 
 }  // namespace relicglass

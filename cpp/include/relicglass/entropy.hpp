@@ -1,0 +1,34 @@
+// Entropy weights, and the index that they make of principal components.
+//
+// With p = column / its sum and E = -sum p ln p / ln rows, a column's weight is proportional to
+// 1 - E. The index scales each leading component of the z-scored columns to [0, 1] as Y, and is
+// 100 x sum of weight x Y. Weights take one pass, the index three: O(rows x cols^2).
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "relicglass/isa.hpp"
+#include "relicglass/linear.hpp"
+#include "relicglass/matrix.hpp"
+#include "relicglass/run.hpp"
+
+namespace relicglass {
+
+// With a map, the weights are those of its functions, which may fall below zero by rounding.
+template <Isa>
+std::vector<double> entropy_weights(const Matrix& x, Run& run, const LinearMap* map = nullptr);
+
+struct EntropyIndex {
+  std::vector<double> weights;          // components
+  std::vector<double> variance_shares;  // components
+  std::vector<double> loadings;         // components x cols, on the z-scores
+  LinearMap index;
+};
+
+// Keeps the fewest components that hold `variance`. If `orient` (0 or 1 for each row) is not null,
+// each component points toward the mean of the rows marked 1.
+template <Isa>
+EntropyIndex entropy_index(const Matrix& x, double variance, const std::int32_t* orient, Run& run);
+
+}  // namespace relicglass

@@ -1,0 +1,139 @@
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <string>
+
+#include "project.hpp"
+#include "relicglass/blocks.hpp"
+#include "relicglass/entropy.hpp"
+#include "relicglass/error.hpp"
+
+namespace relicglass {
+namespace {
+
+// x ln(x / c) - (x - c) for x >= 0 and c near 1, without the cancellation that the plain formula
+// suffers where x is near c. With t = 2^e c nearest to x and s = (x - t) / (x + t),
+// ln(x / c) = e ln 2 + 2 atanh s, and the first term of that series cancels on paper.
+Doubles divergence(Doubles x, Doubles c, Doubles root_two_over_c) {
+  using Bits = xsimd::batch<std::uint64_t, Arch>;
+  const Bits ratio = xsimd::bitwise_cast<std::uint64_t>(xsimd::max(x * root_two_over_c, Doubles(0x1p-500)));
+  const Doubles t = c * xsimd::bitwise_cast<double>(ratio & Bits(0x7FFULL << 52));
+  const Doubles e = xsimd::bitwise_cast<double>((ratio >> 52) | Bits(0x433ULL << 52)) - (0x1p52 + 1023);
+  const Doubles difference = x - t;
+  const Doubles s = difference / (x + t);
+  const Doubles square = s * s;
+  const Doubles fourth = square * square;
+  Doubles even(2 / 19.0);
+  Doubles odd(2 / 17.0);
+  for (const double power : {15.0, 11.0, 7.0, 3.0}) even = xsimd::fma(even, fourth, Doubles(2 / power));
+  for (const double power : {13.0, 9.0, 5.0}) odd = xsimd::fma(odd, fourth, Doubles(2 / power));
+  const Doubles rest = xsimd::fma(e, Doubles(std::numbers::ln2), s * square * xsimd::fma(odd, square, even));
+  return xsimd::fma(x, rest, xsimd::fma(difference, s, c - t));
+}
+
+// A value near a column's mean, and the power of two that brings it near 1.
+struct Reference {
+  double scale;
+  double value;
+
+  explicit Reference(double typical) {
+    // A column whose sample is all zeros has a reference far below any value that it may hold.
+    const double positive = typical > 1e-300 && typical <= kLargestValue ? typical : 1e-150;
+    scale = std::ldexp(1.0, -std::ilogb(positive));
+    value = positive * scale;
+  }
+};
+
+std::vector<Reference> references_of(const Matrix& x, const LinearMap* map) {
+  if (map != nullptr) return {map->offsets.begin(), map->offsets.end()};
+  const std::size_t samples = std::min<std::size_t>(x.rows, 16);
+  const std::size_t step = x.rows / samples;
+  std::vector<Reference> references;
+  references.reserve(x.cols);
+  for (std::size_t col = 0; col < x.cols; ++col) {
+    double shift = 0;
+    for (std::size_t sample = 1; sample < samples; ++sample) shift += x.at(sample * step, col) - x.at(0, col);
+    references.emplace_back(x.at(0, col) + shift / static_cast<double>(samples));
+  }
+  return references;
+}
+
+void refuse_bad_values(const Matrix& x) {
+  require_finite(x);
+  for (std::size_t row = 0; row < x.rows; ++row) {
+    for (std::size_t col = 0; col < x.cols; ++col) {
+      if (x.at(row, col) >= 0) continue;
+      throw InputError("entropy weights need values of 0 or more; X is negative in row " +
+                       std::to_string(row) + ", column " + std::to_string(col));
+    }
+  }
+}
+
+// For each column and lane: the sum of divergences, then the sum of differences from the reference.
+AlignedVector<double> sum_block(const Matrix& x, const LinearMap* map,
+                                const std::vector<Reference>& references, std::size_t first,
+                                std::size_t end) {
+  AlignedVector<double> totals(references.size() * 2 * kLanes);
+  Doubles::batch_bool_type fine(true);
+  for_each_projected_tile(x, map, first, end, [&](Tile& tile, std::size_t, std::size_t count) {
+    for (std::size_t col = 0; col < references.size(); ++col) {
+      const Reference reference = references[col];
+      double* column = tile.column(col);
+      std::fill(column + count, column + round_up(count, kLanes), reference.value / reference.scale);
+      const Doubles c(reference.value);
+      const Doubles root_two_over_c(std::numbers::sqrt2 / reference.value);
+      Doubles divergences(0.0);
+      Doubles differences(0.0);
+      for (std::size_t row = 0; row < count; row += kLanes) {
+        const Doubles values = load(column + row);
+        const Doubles clamped = xsimd::max(xsimd::min(values, Doubles(kLargestValue)), Doubles(0.0));
+        fine = fine && values == clamped;
+        const Doubles scaled = clamped * reference.scale;
+        divergences += divergence(scaled, c, root_two_over_c);
+        differences += scaled - c;
+      }
+      double* sums = &totals[col * 2 * kLanes];
+      store(sums, load(sums) + divergences);
+      store(sums + kLanes, load(sums + kLanes) + differences);
+    }
+  });
+  if (map == nullptr && !xsimd::all(fine)) refuse_bad_values(x);
+  return totals;
+}
+
+}  // namespace
+
+template <>
+std::vector<double> entropy_weights<kIsa>(const Matrix& x, Run& run, const LinearMap* map) {
+  const std::vector<Reference> references = references_of(x, map);
+  const std::size_t cols = references.size();
+  const std::vector<double> totals = sum_blocks(
+      x.rows, cols * 2 * kLanes, run,
+      [&](std::size_t first, std::size_t end) { return sum_block(x, map, references, first, end); });
+  if (x.rows < 2) throw InputError("entropy weights need at least 2 rows");
+
+  // (1 - E) ln rows = mean of x ln(x / mean) / mean, which is moved here from the reference to the mean.
+  const auto rows = static_cast<double>(x.rows);
+  std::vector<double> weights(cols);
+  for (std::size_t col = 0; col < cols; ++col) {
+    const double c = references[col].value;
+    const double shift = xsimd::reduce_add(load(&totals[(col * 2 + 1) * kLanes])) / rows;
+    const double mean = c + shift;
+    if (mean <= 1e-12 * c) continue;  // a column of zeros
+    const double about_reference = xsimd::reduce_add(load(&totals[col * 2 * kLanes])) / rows;
+    // A tiny shift is mostly lost in the sum c + shift, so its divergence comes from the series.
+    const double of_mean =
+        std::abs(shift) < 1e-6
+            ? shift * shift / (2 * c) * (1 - shift / (3 * c))
+            : divergence(Doubles(mean), Doubles(c), Doubles(std::numbers::sqrt2 / c)).get(0);
+    weights[col] = std::max(about_reference - of_mean, 0.0) / mean;
+  }
+  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+  if (!std::isfinite(sum))
+    throw InputError("a column spans too many orders of magnitude for entropy weights");
+  if (sum == 0) throw InputError("every column is constant, so none can be given an entropy weight");
+  for (double& weight : weights) weight /= sum;
+  return weights;
+}
+
+}  // namespace relicglass

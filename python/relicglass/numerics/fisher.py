@@ -1,0 +1,157 @@
+"""Fisher's linear discriminant, for any number of classes."""
+
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from relicglass._core import fisher as core
+from relicglass.errors import InputError
+from relicglass.numerics.arrays import (
+    FloatArray,
+    Matrix,
+    as_fitted_matrix,
+    as_matrix,
+    column_names,
+    encode_labels,
+    shape_of,
+)
+from relicglass.numerics.linear import LinearMap
+from relicglass.numerics.moments import Moments
+
+Priors: TypeAlias = Literal["equal"] | ArrayLike | None
+
+
+class Fisher:
+    """A fitted discriminant. A row goes to the class whose `coef @ row + intercept` is largest.
+
+    Attributes:
+        classes: The labels, sorted. `counts`, `means`, `priors`, `coef` and `intercept` follow them.
+        coef, intercept: The classification functions, as SPSS prints them.
+        covariance: The covariance within classes, pooled over n - K.
+        rank: The number of independent columns, which is one less for closed compositions.
+        columns: The names of the frame's columns, if it was fitted on a frame.
+    """
+
+    def __init__(
+        self,
+        classes: ArrayLike,
+        counts: FloatArray,
+        means: FloatArray,
+        covariance: FloatArray,
+        priors: Priors = None,
+        shrinkage: float = 0.0,
+        columns: tuple[str, ...] | None = None,
+    ) -> None:
+        self.classes: NDArray[Any] = np.asarray(classes)
+        if len(counts) < 2:
+            raise InputError(f"a discriminant needs at least 2 classes; received {len(counts)} class")
+        self.counts, self.means, self.covariance = counts, means, covariance
+        self.priors = _prior_shares(priors, counts)
+        self.shrinkage, self.columns = shrinkage, columns
+        self.rank, self.coef, self.intercept, scores = core.functions(
+            counts, means, covariance, shrinkage, self.priors
+        )
+        self.scores = LinearMap(*scores)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(classes={self.classes.tolist()}, columns={self.means.shape[1]}, rank={self.rank})"
+
+    def predict(self, X: Any, *, threads: int | None = None) -> NDArray[Any]:
+        """The most probable class of each row."""
+        return self.scores.best(self._input(X), self.classes, threads)
+
+    def predict_proba(self, X: Any, *, threads: int | None = None) -> FloatArray:
+        """Each row's probability of each class."""
+        return self.scores.softmax(self._input(X), threads)
+
+    def decision_function(self, X: Any, *, threads: int | None = None) -> FloatArray:
+        """Each row's log-probability of each class, up to a constant for the row."""
+        return self.scores.apply(self._input(X), threads)
+
+    def transform(self, X: Any, *, threads: int | None = None) -> FloatArray:
+        """Each row's canonical variates: centred, uncorrelated and of variance 1 within classes."""
+        return self._canonical[0].apply(self._input(X), threads)
+
+    @property
+    def center(self) -> FloatArray:
+        """The mean of all rows."""
+        return self.scores.center
+
+    @property
+    def scalings(self) -> FloatArray:
+        """The canonical variates' weights, columns by variates."""
+        return self._canonical[0].weights.T
+
+    @property
+    def eigenvalues(self) -> FloatArray:
+        """For each canonical variate, the scatter between classes over that within them."""
+        return self._canonical[1] / max(float(self.counts.sum()) - len(self.counts), 1.0)
+
+    @property
+    def wilks_lambda(self) -> float:
+        """Wilks' Λ: near 0 where the classes lie apart, and 1 where their means agree."""
+        return float(np.prod(1 / (1 + self.eigenvalues)))
+
+    @cached_property
+    def _canonical(self) -> tuple[LinearMap, FloatArray]:
+        variates, spread = core.canonical_variates(self.counts, self.means, self.covariance, self.shrinkage)
+        return LinearMap(*variates), spread
+
+    def _input(self, X: Any) -> Matrix:
+        return as_fitted_matrix(X, self.columns, len(self.covariance))
+
+
+def fisher(
+    X: Any, y: Any, priors: Priors = None, *, shrinkage: float = 0.0, threads: int | None = None
+) -> Fisher:
+    """Fit Fisher's linear discriminant in one pass. Collinear and constant columns are allowed.
+
+    Args:
+        X: Rows by columns: an array-like or a data frame.
+        y: Each row's class, as numbers or text.
+        priors: Class shares by default, `"equal"`, or one weight for each class in sorted order.
+        shrinkage: From 0 to 1, how far to move the covariance toward its diagonal.
+        threads: By default, one for each processor.
+    """
+    matrix = as_matrix(X)
+    rows = shape_of(matrix)[0]
+    classes, codes = encode_labels(y, rows, threads)
+    counts, means, scatter = core.class_moments(matrix, codes, len(classes), True, threads)
+    covariance = pooled_covariance(scatter[0], rows, len(classes))
+    return Fisher(classes, counts, means, covariance, priors, shrinkage, column_names(X))
+
+
+def fisher_from_moments(
+    moments: Moments, classes: ArrayLike, priors: Priors = None, shrinkage: float = 0.0
+) -> Fisher:
+    """The discriminant of the rows that `moments` summarises. No class may be empty."""
+    if not moments.counts.all():
+        raise InputError(f"class {np.asarray(classes)[moments.counts.argmin()]} has no rows")
+    covariance = pooled_covariance(moments.within, moments.counts.sum(), len(moments.counts))
+    return Fisher(classes, moments.counts, moments.means, covariance, priors, shrinkage)
+
+
+def pooled_covariance(within: FloatArray, rows: float, classes: int) -> FloatArray:
+    if rows <= classes:
+        raise InputError(
+            f"every class has 1 sample ({rows:.0f} in all), so the spread within classes is unknown; "
+            "a discriminant needs more rows than classes"
+        )
+    return within / (rows - classes)
+
+
+def _prior_shares(priors: Priors, counts: FloatArray) -> FloatArray:
+    if priors is None:
+        return counts / sum(counts.tolist())
+    if isinstance(priors, str) and priors == "equal":
+        return np.full(len(counts), 1 / len(counts))
+    weights = np.asarray(priors)
+    if weights.shape != counts.shape or weights.dtype.kind not in "iuf":
+        raise InputError(
+            f'priors must be "equal" or one number for each of the {len(counts)} classes; received {priors!r}'
+        )
+    if not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
+        raise InputError(f"priors must be finite, non-negative and not all zero; received {weights.tolist()}")
+    return np.asarray(weights / weights.sum(dtype=np.float64))
