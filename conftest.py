@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, settings
 
 from relicglass._core import runtime
 
+pytest_plugins = ["tests.postgres"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -7,6 +7,7 @@ PYBIND11_MODULE(_core, module) {
   bind_linear(module.def_submodule("linear"));
   bind_fisher(module.def_submodule("fisher"));
   bind_entropy(module.def_submodule("entropy"));
+  bind_learners(module.def_submodule("learners"));
   bind_ward(module.def_submodule("ward"));
   bind_silhouette(module.def_submodule("silhouette"));
   bind_kmeans(module.def_submodule("kmeans"));
