@@ -1,0 +1,50 @@
+// What the parts of the Ward kernel share.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <new>
+
+#include "../vector.hpp"
+#include "relicglass/run.hpp"
+
+namespace relicglass {
+inline namespace RELICGLASS_ISA {
+namespace ward_parts {
+
+using Id = std::uint32_t;
+inline constexpr Id kNobody = std::numeric_limits<Id>::max();
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr float kFloatInfinity = std::numeric_limits<float>::infinity();
+
+// Memory that is left unwritten, so that the threads which fill it also share its page faults.
+template <class T>
+class Buffer {
+ public:
+  explicit Buffer(std::size_t size) : values_(static_cast<T*>(operator new(size * sizeof(T), kAlignment))) {}
+  T* at(std::size_t index) { return values_.get() + index; }
+  const T* at(std::size_t index) const { return values_.get() + index; }
+
+ private:
+  static constexpr std::align_val_t kAlignment{64};
+  struct Free {
+    void operator()(T* values) const { operator delete(values, kAlignment); }
+  };
+  std::unique_ptr<T, Free> values_;
+};
+
+// Calls `body(first, end)` on blocks of `count` items, each of which holds `width` numbers.
+template <class Body>
+void for_blocks(Run& run, std::size_t count, std::size_t width, Body&& body) {
+  const std::size_t block = ceil_div(4096, width);
+  if (count <= block) return body(std::size_t{0}, count);
+  run.parallel_for(ceil_div(count, block), [&](std::size_t task, std::size_t) {
+    body(task * block, std::min(count, (task + 1) * block));
+  });
+}
+
+}  // namespace ward_parts
+}  // namespace RELICGLASS_ISA
+}  // namespace relicglass

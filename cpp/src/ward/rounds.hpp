@@ -1,0 +1,191 @@
+// Rounds of searching in parallel, then merging every pair that the searches proved.
+//
+// A cluster's `floor` is the cost of its cheapest partner when it last searched. Merges only raise
+// such costs, so a cluster merges with the partner that it has found if that costs no more than the
+// partner's floor. Otherwise it follows the partner, and searches again once the partner has merged.
+// Floors fall along followed links, strictly at the newest, so even ties cannot close a cycle.
+//
+// A round costs what its searches cost, however many clusters there are, so chain-like data, on which
+// a round merges one pair, is no slower than any other.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <numeric>
+#include <vector>
+
+#include "search.hpp"
+
+namespace relicglass {
+inline namespace RELICGLASS_ISA {
+namespace ward_parts {
+
+class Rounds {
+ public:
+  // Cluster i is `rows[i]`, and they are in KdOrder.
+  Rounds(Clusters& clusters, std::span<const DistinctRow> rows, Dendrogram& dendrogram, Run& run)
+      : clusters_(clusters),
+        dendrogram_(dendrogram),
+        run_(run),
+        tree_(clusters),
+        links_(rows.size()),
+        batch_(rows.size()),
+        living_(rows.size()),
+        searches_(run.workers(rows.size())) {
+    for (std::size_t id = 0; id < rows.size(); ++id) links_[id].node = rows[id].node;
+    std::iota(batch_.begin(), batch_.end(), 0);
+    tree_.build(batch_, run);
+  }
+
+  void merge_all() {
+    while (living_ > 1) {
+      search();
+      pair_up();
+      apply_merges();
+      call_waiting();
+      run_.set_progress(1 - static_cast<double>(living_) / static_cast<double>(clusters_.count()));
+      run_.checkpoint();
+    }
+  }
+
+ private:
+  static constexpr double kRebuild = 4;
+  static constexpr std::size_t kCalled = 4;
+  // Searches that read fewer leaves than this are not worth another thread.
+  static constexpr std::size_t kLeavesPerTask = 1000;
+  // Keeps a task short enough for Ctrl-C even if it reads every leaf.
+  static constexpr std::size_t kMostProductsPerTask = std::size_t{1} << 32;
+
+  enum class State : std::uint8_t { searching, following, waiting, merging, absorbed };
+
+  struct Link {
+    double floor = 0;
+    Id node = kNobody;
+    Id first_follower = kNobody;
+    Id next_follower = kNobody;
+    State state = State::searching;
+  };
+
+  std::size_t group_size() const {
+    const std::size_t balanced = ceil_div(batch_.size(), 4 * searches_.size());
+    const std::size_t worthwhile = ceil_div(kLeavesPerTask, leaves_per_search_);
+    const std::size_t interruptible = ceil_div(kMostProductsPerTask, tree_.slots() * clusters_.cols());
+    return std::min({std::max(balanced, worthwhile), interruptible, Search::kMostQueries});
+  }
+
+  void search() {
+    for (Id& id : batch_) id = tree_.slot_of(id);
+    std::sort(batch_.begin(), batch_.end());
+    partners_.resize(batch_.size());
+    const std::size_t group = group_size();
+    std::atomic<std::size_t> leaves_read = 0;
+    run_.parallel_for(ceil_div(batch_.size(), group), [&](std::size_t task, std::size_t worker) {
+      if (!searches_[worker]) searches_[worker] = std::make_unique<Search>(clusters_, tree_);
+      const std::size_t first = task * group;
+      const std::span slots(&batch_[first], std::min(group, batch_.size() - first));
+      leaves_read += searches_[worker]->run(slots, &partners_[first]);
+    });
+    leaves_since_build_ += leaves_read;
+    leaves_per_search_ = leaves_read / batch_.size();
+    for (std::size_t index = 0; index < batch_.size(); ++index) {
+      batch_[index] = tree_.id_at(batch_[index]);
+      links_[batch_[index]].floor = partners_[index].cost;
+      links_[batch_[index]].state = State::following;
+    }
+  }
+
+  void pair_up() {
+    searched_.swap(batch_);
+    batch_.clear();
+    pairs_.clear();
+    for (std::size_t index = 0; index < searched_.size(); ++index) {
+      const Id id = searched_[index];
+      const Partner& found = partners_[index];
+      Link& link = links_[id];
+      Link& partner = links_[found.id];
+      if (link.state == State::absorbed) continue;
+      if (partner.state == State::merging || partner.state == State::absorbed) {
+        wait(id);
+      } else if (found.cost <= partner.floor) {
+        link.node = dendrogram_.merge(link.node, partner.node, found.cost);
+        link.state = State::merging;
+        partner.state = State::absorbed;
+        pairs_.push_back({.kept = id, .absorbed = found.id});
+      } else {
+        link.next_follower = std::exchange(partner.first_follower, id);
+        if (partner.state == State::waiting) call(found.id);
+      }
+    }
+    for (const Pair& pair : pairs_) {
+      release_followers(pair.kept);
+      release_followers(pair.absorbed);
+      call(pair.kept);
+    }
+    std::erase_if(batch_, [&](Id id) { return links_[id].state == State::absorbed; });
+    living_ -= pairs_.size();
+  }
+
+  void call(Id id) {
+    links_[id].state = State::searching;
+    batch_.push_back(id);
+  }
+
+  void wait(Id id) {
+    links_[id].state = State::waiting;
+    waiting_.push_back(id);
+  }
+
+  void release_followers(Id leader) {
+    for (Id id = std::exchange(links_[leader].first_follower, kNobody); id != kNobody;
+         id = links_[id].next_follower) {
+      if (links_[id].state == State::following) wait(id);
+    }
+  }
+
+  // In many columns, one cluster can be the partner of thousands. Calling only a few for each merge
+  // keeps them from all searching again every time that it grows.
+  void call_waiting() {
+    const std::size_t wanted = batch_.size() + static_cast<std::size_t>(kCalled * pairs_.size()) + 2;
+    for (; batch_.size() < wanted && !waiting_.empty(); waiting_.pop_front()) {
+      if (links_[waiting_.front()].state == State::waiting) call(waiting_.front());
+    }
+  }
+
+  void apply_merges() {
+    for (const Pair& pair : pairs_) {
+      // The merged centroid lies nearer to the larger part.
+      if (clusters_.size(pair.kept) < clusters_.size(pair.absorbed))
+        tree_.swap_slots(pair.kept, pair.absorbed);
+      tree_.remove(pair.absorbed);
+    }
+    clusters_.merge(pairs_, run_);
+    const double empty_share = 1 - static_cast<double>(living_) / static_cast<double>(tree_.slots());
+    if (static_cast<double>(leaves_since_build_) * empty_share > kRebuild * static_cast<double>(living_)) {
+      std::vector<Id> ids = tree_.living();
+      KdOrder::sort(clusters_, ids, run_);
+      tree_.build(std::move(ids), run_);
+      leaves_since_build_ = 0;
+    } else {
+      for (const Pair& pair : pairs_) tree_.update(pair.kept);
+    }
+  }
+
+  Clusters& clusters_;
+  Dendrogram& dendrogram_;
+  Run& run_;
+  Tree tree_;
+  std::vector<Link> links_;
+  std::vector<Id> batch_;  // the clusters that search next
+  std::vector<Id> searched_;
+  std::vector<Partner> partners_;
+  std::vector<Pair> pairs_;
+  std::deque<Id> waiting_;
+  std::size_t living_;
+  std::size_t leaves_since_build_ = 0;
+  std::size_t leaves_per_search_ = 16;
+  std::vector<std::unique_ptr<Search>> searches_;
+};
+
+}  // namespace ward_parts
+}  // namespace RELICGLASS_ISA
+}  // namespace relicglass

@@ -1,0 +1,294 @@
+// Each cluster's cheapest partner, for a group of clusters at once.
+//
+// The group walks the tree together, each member outwards from its own leaf, and a node passes to
+// each child only the members that it might serve. A leaf meets its visitors in register tiles, so
+// where nothing can be pruned this is tiled brute force. A member's answer does not depend on its group.
+//
+// Float32 only rules clusters out; `Clusters::cost` decides among the rest. With u = 2^-24, n columns
+// and m = `filter_margin` = (2n + 32)u, it never rules out one that costs less than the best so far:
+//
+// - b is cheaper for a than `cost` if |a - b|^2 < cost * (1/|a| + 1/|b|). The filter compares a lower
+//   bound on the left side with `reach` * (1/|a| + 1/|b|), where reach > cost.
+// - Leaves. Rounding q and p to float32 moves 2q.p by at most 2u(|q|^2 + |p|^2). The n additions that
+//   follow, on sums within 2(|q|^2 + |p|^2), lose at most 2nu times that again, the rounded products
+//   u, and the lengths and the last steps under 16u. So (1 - m)(|q|^2 + |p|^2) - 2q.p, as computed,
+//   is at most |q - p|^2.
+// - Boxes. Their edges are padded, so a gap is too large by at most 2u of itself, and the sum of the
+//   gaps' squares by (n + 5)u. Reach carries a factor 1 + m for this and for the right side's roundings.
+// - Positions. One is wrong by at most e times its length, and |b| <= |a| + |a - b|, so the distance
+//   of two is wrong by at most 2e|a| + e|a - b|. The first term is the query's `slack`, and the second
+//   is far below the unused part of m.
+// - Range. Frames clamp their values, so no square overflows; what underflow can lose is far below
+//   kLeastReach; and a reach that overflows lets everything through.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <span>
+#include <vector>
+
+#include "tree.hpp"
+
+namespace relicglass {
+inline namespace RELICGLASS_ISA {
+namespace ward_parts {
+
+struct Partner {
+  double cost = kInfinity;
+  Id id = kNobody;
+};
+
+class alignas(64) Search {
+ public:
+  static constexpr std::size_t kMostQueries = 256;
+
+  Search(const Clusters& clusters, const Tree& tree)
+      : clusters_(clusters),
+        tree_(tree),
+        cols_(clusters.cols()),
+        width_(clusters.width()),
+        margin_(filter_margin(cols_)),
+        local_(kMostQueries * width_) {}
+
+  // Finds the partners of the clusters in `slots`, which ascend. Returns the number of leaves read.
+  std::size_t run(std::span<const Id> slots, Partner* partners) {
+    for (std::size_t index = 0; index < slots.size(); ++index) {
+      const Id id = tree_.id_at(slots[index]);
+      const double size = clusters_.size(id);
+      queries_[index] = {.position = clusters_.position(id),
+                         .reach = kInfinity,
+                         .slack = 2 * clusters_.position_error(id) * std::sqrt(size),
+                         .best = {},
+                         .id = id,
+                         .slot = slots[index],
+                         .inverse_size = static_cast<float>(1 / size)};
+      everyone_[index] = static_cast<Index>(index);
+    }
+    leaves_read_ = 0;
+    search_outwards(tree_.depth() - 1, 0, {everyone_.data(), slots.size()});
+    for (std::size_t index = 0; index < slots.size(); ++index) partners[index] = queries_[index].best;
+    return leaves_read_;
+  }
+
+ private:
+  using Index = std::uint16_t;
+  using Group = std::span<const Index>;
+  using Sums = std::array<Floats, kLeafVectors>;
+  static constexpr std::size_t kTile = 8 / kLeafVectors;
+  static constexpr std::size_t kFanVectors = kFan / kFloatLanes;
+  static constexpr double kLeastReach = 0x1p-90;
+
+  struct Query {
+    const double* position;
+    double reach;
+    double slack;
+    Partner best;
+    Id id;
+    Id slot;
+    float inverse_size;
+  };
+
+  // A query in the frame of the node that is being visited. Its coordinates are in `local_`.
+  struct Visitor {
+    float square;
+    float reach;
+    float inverse_size;
+    Index query;
+  };
+
+  // Calls `body(child, members)` for each run of a group that lives in one child of a node of `level`.
+  template <class Body>
+  void for_each_home(std::size_t level, Group group, Body&& body) const {
+    const auto home = [&](std::size_t index) { return queries_[group[index]].slot / child_slots(level); };
+    for (std::size_t first = 0, end = 0; first < group.size(); first = end) {
+      while (end < group.size() && home(end) == home(first)) ++end;
+      body(home(first), group.subspan(first, end - first));
+    }
+  }
+
+  // Searches a node for the queries that live in it, each one's own child first.
+  void search_outwards(std::size_t level, std::size_t node, Group group) {
+    if (level > 0) {
+      for_each_home(level, group,
+                    [&](std::size_t child, Group part) { search_outwards(level - 1, child, part); });
+    }
+    enter(level, node, group);
+    if (level == 0) {
+      for_each_home(0, group, [&](std::size_t leaf, Group part) {
+        scan(leaf, {everyone_.data() + (part.data() - group.data()), part.size()});
+      });
+    }
+    descend(level, node, group, true);
+  }
+
+  void enter(std::size_t level, std::size_t node, Group group) {
+    const Frame frame = tree_.frame(level, node);
+    square_scale_ = frame.scale * frame.scale;
+    const std::size_t width = level == 0 ? width_ : std::min(width_, kMostAxes);
+    for (std::size_t index = 0; index < group.size(); ++index) {
+      const Query& query = queries_[group[index]];
+      const double square = frame.convert(query.position, width, local_.at(index * width_));
+      visitors_[index] = {.square = static_cast<float>(square * (1 - margin_)),
+                          .reach = local_reach(query),
+                          .inverse_size = query.inverse_size,
+                          .query = group[index]};
+    }
+  }
+
+  float local_reach(const Query& query) const {
+    return static_cast<float>(query.reach * square_scale_ + kLeastReach);
+  }
+
+  void descend(std::size_t level, std::size_t node, Group group, bool skip_homes) {
+    std::array<std::array<Index, kMostQueries>, kFan> passed;
+    std::array<std::size_t, kFan> counts{};
+    std::array<std::uint32_t, kMostQueries> masks;
+    const float* boxes = tree_.boxes(level, node);
+    for (std::size_t index = 0; index < group.size(); ++index) masks[index] = children_in_reach(boxes, index);
+    for (std::size_t index = 0; index < group.size(); ++index) {
+      std::uint32_t mask = masks[index];
+      if (skip_homes) mask &= ~(1U << (queries_[group[index]].slot / child_slots(level) % kFan));
+      const Index member = level == 0 ? static_cast<Index>(index) : group[index];
+      for (; mask != 0; mask &= mask - 1) {
+        const int child = std::countr_zero(mask);
+        passed[child][counts[child]++] = member;
+      }
+    }
+    for (std::size_t child = 0; child < kFan; ++child) {
+      if (counts[child] == 0) continue;
+      const Group part(passed[child].data(), counts[child]);
+      if (level == 0) {
+        scan(node * kFan + child, part);
+      } else {
+        enter(level - 1, node * kFan + child, part);
+        descend(level - 1, node * kFan + child, part, false);
+      }
+    }
+  }
+
+  std::uint32_t children_in_reach(const float* boxes, std::size_t index) const {
+    const float* point = local_.at(index * width_);
+    std::array<Floats, kFanVectors> squares;
+    squares.fill(Floats(0));
+    for (std::size_t axis = 0; axis < tree_.axes(); ++axis, boxes += 2 * kFan) {
+      const Floats value(point[axis]);
+      for (std::size_t part = 0; part < kFanVectors; ++part) {
+        const float* low = boxes + part * kFloatLanes;
+        const Floats gap = value - xsimd::min(xsimd::max(value, load(low)), load(low + kFan));
+        squares[part] = xsimd::fma(gap, gap, squares[part]);
+      }
+    }
+    const Visitor& visitor = visitors_[index];
+    std::uint32_t mask = 0;
+    for (std::size_t part = 0; part < kFanVectors; ++part) {
+      const Floats limit = (load(boxes + part * kFloatLanes) + visitor.inverse_size) * visitor.reach;
+      mask |= static_cast<std::uint32_t>((squares[part] < limit).mask()) << (part * kFloatLanes);
+    }
+    return mask;
+  }
+
+  // `group` indexes the visitors.
+  void scan(std::size_t leaf, Group group) {
+    leaves_read_ += group.size();
+    const float* points = tree_.leaf(leaf);
+    const float* squares = points + cols_ * kLeafSlots;
+    const float* inverse_sizes = squares + kLeafSlots;
+    for (std::size_t first = 0; first < group.size(); first += kTile) {
+      std::array<Index, kTile> members;
+      std::array<const float*, kTile> values;
+      std::array<Sums, kTile> sums;
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < kTile; ++row) {
+        members[row] = group[std::min(first + row, group.size() - 1)];
+        values[row] = local_.at(members[row] * width_);
+        for (std::size_t part = 0; part < kLeafVectors; ++part)
+          sums[row][part] = load(squares + part * kFloatLanes);
+      }
+      for (std::size_t col = 0; col < cols_; ++col) {
+        for (std::size_t part = 0; part < kLeafVectors; ++part) {
+          const Floats column = load(points + col * kLeafSlots + part * kFloatLanes);
+          for (std::size_t row = 0; row < kTile; ++row) {
+            sums[row][part] = xsimd::fma(Floats(values[row][col]), column, sums[row][part]);
+          }
+        }
+      }
+      std::array<bool, kTile> hits;
+      bool any = false;
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < kTile; ++row) {
+        const Visitor& visitor = visitors_[members[row]];
+        const Floats limit(visitor.reach * visitor.inverse_size - visitor.square);
+        Floats::batch_bool_type near(false);
+        for (std::size_t part = 0; part < kLeafVectors; ++part) {
+          const Floats inverse_size = load(inverse_sizes + part * kFloatLanes);
+          near = near || xsimd::fnma(Floats(visitor.reach), inverse_size, sums[row][part]) < limit;
+        }
+        hits[row] = xsimd::any(near);
+        any |= hits[row];
+      }
+      if (!any) continue;
+      std::array<std::array<float, kLeafSlots>, kTile> stored;
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < kTile; ++row) {
+        for (std::size_t part = 0; part < kLeafVectors; ++part)
+          store(&stored[row][part * kFloatLanes], sums[row][part]);
+      }
+      for (std::size_t row = 0; row < std::min(kTile, group.size() - first); ++row) {
+        if (hits[row]) decide(leaf, visitors_[members[row]], stored[row].data());
+      }
+    }
+  }
+
+  // Works out the exact costs of a leaf's clusters, in order of their lower bounds, while any is in reach.
+  [[gnu::noinline]] void decide(std::size_t leaf, Visitor& visitor, const float* sums) {
+    Query& query = queries_[visitor.query];
+    const float* inverse_sizes = tree_.leaf(leaf) + (cols_ + 1) * kLeafSlots;
+    Sums bounds;
+    for (std::size_t part = 0; part < kLeafVectors; ++part) {
+      const std::size_t lane = part * kFloatLanes;
+      bounds[part] =
+          (load(sums + lane) + visitor.square) / (load(inverse_sizes + lane) + visitor.inverse_size);
+    }
+    for (;;) {
+      Floats lowest = bounds[0];
+      for (std::size_t part = 1; part < kLeafVectors; ++part) lowest = xsimd::min(lowest, bounds[part]);
+      const float least = xsimd::reduce_min(lowest);
+      if (!(least < visitor.reach)) return;
+      std::uint64_t lanes = 0;
+      for (std::size_t part = 0; part < kLeafVectors; ++part) {
+        const auto is_least = bounds[part] == least;
+        lanes |= is_least.mask() << (part * kFloatLanes);
+        bounds[part] = xsimd::select(is_least, Floats(kFloatInfinity), bounds[part]);
+      }
+      for (; lanes != 0; lanes &= lanes - 1) {
+        const Id other = tree_.id_at(leaf * kLeafSlots + std::countr_zero(lanes));
+        if (other != query.id) consider(query, other);
+      }
+      visitor.reach = local_reach(query);
+    }
+  }
+
+  void consider(Query& query, Id other) const {
+    const double cost = clusters_.cost(query.id, other);
+    if (cost >= query.best.cost) return;
+    query.best = {cost, other};
+    const double root = std::sqrt(cost) + query.slack;
+    query.reach = root * root * (1 + margin_);
+  }
+
+  const Clusters& clusters_;
+  const Tree& tree_;
+  std::size_t cols_;
+  std::size_t width_;
+  double margin_;
+  double square_scale_ = 1;
+  std::size_t leaves_read_ = 0;
+  Buffer<float> local_;
+  std::array<Query, kMostQueries> queries_;
+  std::array<Visitor, kMostQueries> visitors_;
+  std::array<Index, kMostQueries> everyone_;
+};
+
+}  // namespace ward_parts
+}  // namespace RELICGLASS_ISA
+}  // namespace relicglass
