@@ -55,7 +55,7 @@ class Partition:
 
     @cached_property
     def suggested_k(self) -> int:
-        """The number of runs, among those with a cost, past which a cut gains no more than it would in noise."""
+        """The number of runs, among those with a cost, past which cuts gain no more than in noise."""
         rows = len(self._rows)
         if (exact := np.flatnonzero(self.costs <= 1e-20 * self.costs[0])).size and exact[0] < rows / 2:
             return int(exact[0]) + 1
