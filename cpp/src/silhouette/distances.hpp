@@ -1,0 +1,158 @@
+// Distances from a stripe of rows to one panel of rows at a time, all divided by sqrt(2).
+//
+// Rows are centred on the stripe's mean, and |p - q|^2 / 2 = |p|^2 / 2 + |q|^2 / 2 - p.q takes half the
+// arithmetic of differences. Its error is below (2 cols + 8) 2^-53 (|p|^2 + |q|^2) / 2, which is negligible
+// unless the rows are close. Then |q| < 2|p|, so the test on |p| alone finds them, and they are measured by
+// differences of the uncentred rows. At worst a distance is off by a share 5 (cols + 4) 2^-40.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "../buffer.hpp"
+
+namespace relicglass {
+inline namespace RELICGLASS_ISA {
+
+// Rows are stored in panels, and a panel by column.
+inline constexpr std::size_t kPanelRows = 2 * kLanes;
+inline constexpr std::size_t kStripeRows = 128;
+
+class Stripe {
+ public:
+  explicit Stripe(std::size_t cols) : cols_(cols), mean_(cols), centered_(kStripeRows * cols) {}
+
+  void set(const double* panels, std::size_t rows) {
+    panels_ = panels;
+    rows_ = round_up(rows, kPanelRows);
+    for (std::size_t col = 0; col < cols_; ++col) {
+      Doubles sum(0.0);
+      for (std::size_t first = 0; first < rows_; first += kPanelRows) {
+        const double* column = panels + first * cols_ + col * kPanelRows;
+        sum += load(column) + load(column + kLanes);
+      }
+      mean_[col] = xsimd::reduce_add(sum) / static_cast<double>(rows_);
+    }
+    for (std::size_t first = 0; first < rows_; first += kPanelRows) {
+      center(panels + first * cols_, &centered_[first * cols_], &halves_[first]);
+    }
+  }
+
+  // Writes the distances from the panel's row j at `distances + j * kStride`. `scratch` holds a panel.
+  void measure(const double* panel, double* scratch, double* distances) const {
+    std::size_t first = 0;
+    if (cols_ > kFewColumns) {
+      alignas(64) std::array<double, kPanelRows> halves;
+      center(panel, scratch, halves.data());
+      // Where one pair is close, more usually are.
+      while (first < rows_ && by_products(first, scratch, halves.data(), distances)) first += kPanelRows;
+    }
+    for (; first < rows_; first += kPanelRows) by_differences(first, panel, distances);
+  }
+
+  static constexpr std::size_t kStride = kStripeRows + 8;
+
+ private:
+  // Up to here the square roots take longer than the differences.
+  static constexpr std::size_t kFewColumns = 5;
+  static constexpr double kClose = 0x1p-12;
+  static constexpr std::size_t kTileSide = 4;
+  using Tile = std::array<std::array<Doubles, 2>, kTileSide>;
+
+  void center(const double* panel, double* centered, double* halves) const {
+    std::array<Doubles, 2> sums{0.0, 0.0};
+    for (std::size_t col = 0; col < cols_; ++col) {
+      for (std::size_t half = 0; half < 2; ++half) {
+        const std::size_t at = col * kPanelRows + half * kLanes;
+        const Doubles value = load(panel + at) - mean_[col];
+        store(centered + at, value);
+        sums[half] = xsimd::fma(value, value, sums[half]);
+      }
+    }
+    for (std::size_t half = 0; half < 2; ++half) store(halves + half * kLanes, sums[half] * 0.5);
+  }
+
+  // With 512-bit vectors the divider cannot keep up, so it takes every other root, and the rest are
+  // refined from a 14-bit estimate by the series of (1 - e)^(-1/2), to within rounding.
+  static Doubles root_of_positive(Doubles square, std::size_t half) {
+    if constexpr (kLanes == 8) {
+      if (half == 1) {
+        const Doubles inverse = xsimd::rsqrt(square);
+        const Doubles root = square * inverse;
+        const Doubles e = xsimd::fnma(root, inverse, Doubles(1.0));
+        const Doubles series =
+            xsimd::fma(e, xsimd::fma(e, Doubles(5.0 / 16), Doubles(3.0 / 8)), Doubles(0.5));
+        return xsimd::fma(root * e, series, root);
+      }
+    }
+    return xsimd::sqrt(square);
+  }
+
+  // Returns false if a pair is close.
+  [[gnu::always_inline]] bool by_products(std::size_t first, const double* panel, const double* halves,
+                                          double* distances) const {
+    const double* own = &centered_[first * cols_];
+    const std::array<Doubles, 2> own_halves{load(&halves_[first]), load(&halves_[first + kLanes])};
+    std::array<Doubles, 2> least = own_halves;
+    for (std::size_t other = 0; other < kPanelRows; other += kTileSide) {
+      Tile tile;
+      for (std::size_t row = 0; row < kTileSide; ++row) {
+        for (std::size_t half = 0; half < 2; ++half) tile[row][half] = own_halves[half] + halves[other + row];
+      }
+      for_each_product(own, panel + other, tile,
+                       [](Doubles p, Doubles q, Doubles sum) { return xsimd::fnma(p, q, sum); });
+#pragma GCC unroll 4
+      for (std::size_t row = 0; row < kTileSide; ++row) {
+        for (std::size_t half = 0; half < 2; ++half) {
+          least[half] = xsimd::min(least[half], tile[row][half]);
+          store(distances + (other + row) * kStride + first + half * kLanes,
+                root_of_positive(tile[row][half], half));
+        }
+      }
+    }
+    return xsimd::all((least[0] > own_halves[0] * kClose) & (least[1] > own_halves[1] * kClose));
+  }
+
+  [[gnu::always_inline]] void by_differences(std::size_t first, const double* panel,
+                                             double* distances) const {
+    for (std::size_t other = 0; other < kPanelRows; other += kTileSide) {
+      Tile tile;
+      for (std::size_t row = 0; row < kTileSide; ++row) tile[row] = {0.0, 0.0};
+      for_each_product(panels_ + first * cols_, panel + other, tile,
+                       [](Doubles p, Doubles q, Doubles sum) { return xsimd::fma(p - q, p - q, sum); });
+#pragma GCC unroll 4
+      for (std::size_t row = 0; row < kTileSide; ++row) {
+        for (std::size_t half = 0; half < 2; ++half) {
+          store(distances + (other + row) * kStride + first + half * kLanes,
+                xsimd::sqrt(tile[row][half] * 0.5));
+        }
+      }
+    }
+  }
+
+  template <class Add>
+  [[gnu::always_inline]] void for_each_product(const double* own, const double* others, Tile& tile,
+                                               Add add) const {
+    const double* end = own + cols_ * kPanelRows;
+    do {
+      const std::array<Doubles, 2> values{load(own), load(own + kLanes)};
+      for (std::size_t row = 0; row < kTileSide; ++row) {
+        const Doubles other(others[row]);
+        for (std::size_t half = 0; half < 2; ++half)
+          tile[row][half] = add(values[half], other, tile[row][half]);
+      }
+      own += kPanelRows;
+      others += kPanelRows;
+    } while (own != end);
+  }
+
+  std::size_t cols_;
+  std::size_t rows_ = 0;
+  const double* panels_ = nullptr;
+  std::vector<double> mean_;
+  AlignedVector<double> centered_;
+  alignas(64) std::array<double, kStripeRows> halves_{};  // half of each centred row's square
+};
+
+}  // namespace RELICGLASS_ISA
+}  // namespace relicglass
