@@ -17,7 +17,9 @@ constexpr std::size_t kBlockRows = 256;
 // So many rows descend together, without branches, to hide the wait for each one's next node.
 constexpr std::size_t kAbreast = 8;
 // A branch with less weight than this is not followed.
-constexpr double kLeastWeight = 1e-9;
+constexpr double kLeastWeight = 1e-6;
+// Beyond so many standard deviations, the other branch always has less.
+constexpr double kFarthestSplit = 4.8;
 
 // A leaf is its own left child behind an infinite threshold, so a row that has arrived stays there.
 struct Node {
@@ -132,6 +134,7 @@ class Walker {
         at = node.left + right;
         if (x_.spread == nullptr || !(x_.spread[cell] > 0)) continue;
         const double distance = std::abs(x_.values[cell] - node.threshold) / x_.spread[cell];
+        if (distance > kFarthestSplit) continue;
         const double other_side = weight * 0.5 * std::erfc(distance / std::numbers::sqrt2);
         if (other_side > kLeastWeight) {
           pending.emplace_back(node.left + !right, other_side);

@@ -67,7 +67,8 @@ class Forest(Stored, frozen=True):
 
     def paths(self) -> Iterator[tuple[Bounds, int]]:
         """The first tree's leaves from left to right: the bounds that lead to each, and its number."""
-        splits_before = np.cumsum(self.features >= 0) - (self.features >= 0)
+        is_split = (self.features >= 0).astype(np.int64)
+        splits_before = is_split.cumsum() - is_split
         pending: list[tuple[int, Bounds]] = [(0, {})]
         while pending:
             node, bounds = pending.pop()

@@ -24,6 +24,13 @@ def require_numbers(name: str, array: Numbers, *shape: int) -> None:
         raise ValueError(f"{name} holds a number that is not finite, or is too large")
 
 
+def require_counts(least: int, **settings: Any) -> None:
+    """Refuse, by name, a setting that is not a whole number of at least `least`."""
+    for name, value in settings.items():
+        if not isinstance(value, int | np.integer) or value < least:
+            raise InputError(f"{name} must be a whole number of at least {least}; received {value!r}")
+
+
 class Inputs(Stored, frozen=True):
     """The training rows as a normal distribution, which estimates a missing value from a row's others."""
 
@@ -50,8 +57,10 @@ class Inputs(Stored, frozen=True):
     def fit(cls, values: FloatArray) -> Self:
         """Missing values start at their column's mean, and are then estimated again a few times."""
         missing = np.isnan(values)
-        means = np.where(missing, 0, values).sum(axis=0) / np.maximum((~missing).sum(axis=0), 1)
-        inputs = cls._of_complete(np.where(missing, means, values))
+        # Measured from the least value, a constant column's mean is exact, and the column stays constant.
+        least = np.nan_to_num(np.fmin.reduce(values))
+        excess = np.nansum(values - least, axis=0) / np.maximum((~missing).sum(axis=0), 1)
+        inputs = cls._of_complete(np.where(missing, least + excess, values))
         for _ in range(_FILLING_ROUNDS if missing.any() else 0):
             inputs = cls._of_complete(inputs.complete(values)[0])
         return inputs

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from relicglass.errors import InputError
 from relicglass.models.forest import Forest
-from relicglass.models.learning import as_shares, prepare, require_numbers
+from relicglass.models.learning import as_shares, prepare, require_counts, require_numbers
 from relicglass.models.stored import Numbers, Stored
 from relicglass.numerics.arrays import FloatArray
 
@@ -44,7 +45,7 @@ class SingleTree(_Trees, frozen=True, tag="tree"):
         return int(self.forest.values.shape[1])
 
     def probabilities(self, values: Any, threads: int | None = None) -> FloatArray:
-        """The leaf's class shares, with one more row spread over the classes, so a small leaf is less sure."""
+        """The leaf's class shares, with one more row spread over the classes: a small leaf is less sure."""
         present = self.forest.values.any(axis=0)
         counts = self.forest.values + present / present.sum()
         return self.forest.sum_leaves(
@@ -118,6 +119,8 @@ def fit_tree(
     """A Gini tree. Without `max_leaves`, it has the size that does best on held-out groups."""
     from relicglass.numerics.trees import grow_tree
 
+    if max_leaves is not None:
+        require_counts(2, max_leaves=max_leaves)
     rng = np.random.default_rng(seed)
     inputs, examples = prepare("tree", values, codes, classes, groups, rng)
     return SingleTree(Forest(inputs, *grow_tree(examples, rng, max_leaves)))
@@ -129,6 +132,7 @@ def fit_voting(
     """Gini trees, each on a resample of whole groups."""
     from relicglass.numerics.trees import grow_voters
 
+    require_counts(1, trees=trees)
     rng = np.random.default_rng(seed)
     inputs, examples = prepare("voting", values, codes, classes, groups, rng)
     return VotingTrees(Forest(inputs, *grow_voters(examples, rng, trees)), classes)
@@ -153,6 +157,9 @@ def fit_boosted(
     """
     from relicglass.numerics.trees import boost
 
+    require_counts(1, rounds=rounds, max_depth=max_depth)
+    if not (0 < learning_rate <= 1 and leaf_penalty >= 0 and weight_penalty >= 0):
+        raise InputError("learning_rate must be above 0 and at most 1, and the penalties at least 0")
     rng = np.random.default_rng(seed)
     inputs, examples = prepare("boosted", values, codes, classes, groups, rng)
     layout, importances = boost(examples, rng, rounds, learning_rate, max_depth, leaf_penalty, weight_penalty)
@@ -162,7 +169,7 @@ def fit_boosted(
 
 def _row_maxima(table: FloatArray) -> FloatArray:
     # NumPy reduces along a short last axis many times more slowly.
-    return reduce(np.maximum, table.T)
+    return np.asarray(reduce(np.maximum, table.T))
 
 
 def _describe(name: str, low: float, high: float) -> str:

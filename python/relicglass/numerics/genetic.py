@@ -56,7 +56,7 @@ def _breed(
     size: NDArray[np.int64], genes: FloatArray, sizes: range, rng: np.random.Generator
 ) -> tuple[NDArray[np.int64], FloatArray]:
     """The next generation of a population that is sorted fittest first."""
-    children = max(0, len(size) - _ELITE)
+    children = len(size) - _ELITE
     mothers, fathers = rng.integers(len(size), size=(2, 2, children)).min(axis=0)
     crossed = rng.random(children) < _CROSSOVER_RATE
     from_father = crossed[:, None] & (rng.random((children, genes.shape[1])) < 0.5)

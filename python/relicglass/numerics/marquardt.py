@@ -9,17 +9,13 @@ code keeps to explicit loops and allocates nothing, because its first use waits 
 """
 
 import math
-from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from relicglass.numerics.arrays import FloatArray
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+from relicglass.numerics.compiled import kernel, subroutine
 
 _Weights = tuple[FloatArray, FloatArray, FloatArray]
 """A flat vector, and views of it as the hidden layer and the output layer."""
@@ -47,7 +43,7 @@ class Trainer:
     def __init__(
         self, inputs: FloatArray, targets: FloatArray, decay: float, held_out: NDArray[np.bool_] | None = None
     ) -> None:
-        """`targets` lie in [0, 1]. `decay` multiplies the squared weights, beside the summed squared errors."""
+        """`targets` lie in [0, 1]. The loss is Σ errors² + `decay` Σ weights²."""
         rows = len(inputs)
         padding = (0, -rows % _ROW_MULTIPLE)
         self._inputs = np.ascontiguousarray(np.pad(np.vstack([inputs.T, np.ones(rows)]), ((0, 0), padding)))
@@ -74,7 +70,7 @@ class Trainer:
         rows = len(self._trained_on)
         activations, hidden_change = np.ones((len(hidden) + 1, rows)), np.zeros((len(hidden) + 1, rows))
         outputs, output_change = np.empty((2, len(output), rows))
-        state = weights, direction, product, *vectors[3:], activations, hidden_change, outputs, output_change
+        state: Any = weights, direction, product, *vectors[3:], activations, hidden_change, outputs, output_change
         problem = self._inputs, self._targets, self._trained_on, self._decay, self._goal
         steps_per_call = max(1, _WORK_PER_CALL // (3 * iterations * rows * vectors.shape[1]))
         damping = _FIRST_DAMPING
@@ -84,21 +80,7 @@ class Trainer:
         return weights[1], weights[2], float((np.square(outputs - self._targets) * self._error_weights).sum())
 
 
-def _compile(function: _Function, *, internal: bool = True) -> _Function:
-    """An internal function gets no wrapper for Python to call, which would double its compile time."""
-    compiled: _Function = numba.njit(
-        function,
-        cache=not internal,
-        nogil=True,
-        fastmath={"reassoc", "contract"},
-        error_model="numpy",
-        no_cpython_wrapper=internal,
-        no_cfunc_wrapper=True,
-    )
-    return compiled
-
-
-@_compile
+@subroutine
 def _add_product(layer: FloatArray, inputs: FloatArray, sums: FloatArray) -> None:
     """The first rows of `sums` += layer · inputs."""
     for unit in range(layer.shape[0]):
@@ -108,7 +90,7 @@ def _add_product(layer: FloatArray, inputs: FloatArray, sums: FloatArray) -> Non
                 sums[unit, row] += weight * inputs[source, row]
 
 
-@_compile
+@subroutine
 def _correlate(changes: FloatArray, inputs: FloatArray, layer: FloatArray) -> None:
     """layer = the first rows of `changes` · inputsᵀ."""
     for unit in range(layer.shape[0]):
@@ -119,21 +101,21 @@ def _correlate(changes: FloatArray, inputs: FloatArray, layer: FloatArray) -> No
             layer[unit, source] = total
 
 
-@_compile
+@subroutine
 def _clear(table: FloatArray, units: int) -> None:
     for unit in range(units):
         for row in range(table.shape[1]):
             table[unit, row] = 0.0
 
 
-@_compile
+@subroutine
 def _apply_logistic(table: FloatArray, units: int) -> None:
     for unit in range(units):
         for row in range(table.shape[1]):
             table[unit, row] = 1.0 / (1.0 + math.exp(-table[unit, row]))
 
 
-@_compile
+@subroutine
 def _scale_by_slope(changes: FloatArray, activations: FloatArray) -> None:
     """The logistic function's slope is a (1 - a), which is 0 for the row of ones that carries the bias."""
     for unit in range(changes.shape[0]):
@@ -141,14 +123,14 @@ def _scale_by_slope(changes: FloatArray, activations: FloatArray) -> None:
             changes[unit, row] *= activations[unit, row] * (1.0 - activations[unit, row])
 
 
-@_compile
+@subroutine
 def _blend(vector: FloatArray, keep: float, other: FloatArray, share: float) -> None:
     """vector = keep · vector + share · other."""
     for index in range(vector.shape[0]):
         vector[index] = keep * vector[index] + share * other[index]
 
 
-@_compile
+@subroutine
 def _dot(first: FloatArray, second: FloatArray) -> float:
     total = 0.0
     for index in range(first.shape[0]):
@@ -156,7 +138,7 @@ def _dot(first: FloatArray, second: FloatArray) -> float:
     return total
 
 
-@partial(_compile, internal=False)
+@kernel
 def _descend(
     inputs: FloatArray,
     targets: FloatArray,

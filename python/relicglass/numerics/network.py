@@ -1,4 +1,4 @@
-"""Fitting networks: a genetic search around Levenberg–Marquardt for classes, and plain training for values."""
+"""Fitting networks to classes, with a genetic search, and to values."""
 
 from typing import NamedTuple
 
@@ -11,10 +11,11 @@ from relicglass.numerics.marquardt import Trainer
 
 SEARCH_STEPS = 6
 """The steps that each individual of the search is trained for."""
+SEARCH_ITERATIONS = 6
+"""The conjugate gradients in each of those steps."""
 SEARCH_FOLDS = 4
 """One of so many folds of the groups judges the individuals, and the others train them."""
 
-_SEARCH_ITERATIONS = 6
 _SEARCH_ROWS = 1000
 _FINAL_STEPS = 100
 _FINAL_ITERATIONS = 30
@@ -82,7 +83,7 @@ def search_classifier(
     )
 
     def error_of(units: FloatArray) -> float:
-        return trainer.train(*problem.starting_weights(units), SEARCH_STEPS, _SEARCH_ITERATIONS)[2]
+        return trainer.train(*problem.starting_weights(units), SEARCH_STEPS, SEARCH_ITERATIONS)[2]
 
     sizes = hidden_sizes(problem.targets.shape[1])
     fittest, history = evolve(error_of, sizes, problem.genes_per_unit, rng, population, generations)

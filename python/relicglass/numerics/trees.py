@@ -49,12 +49,10 @@ class _Standardised:
     def __init__(self, values: FloatArray) -> None:
         self.centres = np.median(values, axis=0)
         centred = values - self.centres
-        distances = np.abs(centred)
-        # A typical distance from the centre, which one wild value does not change.
-        self.scales = np.exp(
-            np.log(np.where(distances > 0, distances, 1)).sum(axis=0)
-            / np.maximum((distances > 0).sum(axis=0), 1)
-        )
+        # The geometric mean of the distances that are not 0: one wild value hardly changes it.
+        differs = centred != 0
+        logs = np.log(np.where(differs, np.abs(centred), 1))
+        self.scales = np.exp(logs.sum(axis=0) / np.maximum(differs.sum(axis=0), 1))
         limits = 1e30 * self.scales
         self.values = np.asarray(centred.clip(-limits, limits) / self.scales, dtype=np.float32, order="F")
 
@@ -85,7 +83,7 @@ def grow_tree(examples: Examples, rng: np.random.Generator, max_leaves: int | No
     data, targets = _Standardised(examples.values), examples.indicators()
     state = _legacy_state(rng)
     limit = max_leaves or max(_READABLE_LEAVES, 2 * examples.classes)
-    tree = _grow_gini(data.values, targets, None, state, max_leaf_nodes=limit)
+    tree = _grow_gini(data.values, targets, state, limit)
     # A tree with one leaf a class has nothing to prune.
     if max_leaves is None and tree.n_leaves > len(np.unique(examples.codes)):
         folds = examples.folds(_TUNING_FOLDS, rng)
@@ -93,7 +91,7 @@ def grow_tree(examples: Examples, rng: np.random.Generator, max_leaves: int | No
             hits = sum(
                 _hits_by_size(data.values, targets, folds == fold, limit, state) for fold in np.unique(folds)
             )
-            tree = _grow_gini(data.values, targets, None, state, max_leaf_nodes=2 + int(np.argmax(hits)))
+            tree = _grow_gini(data.values, targets, state, 2 + int(np.argmax(hits)))
     counts = np.rint(tree.value[:, :, 0] * tree.n_node_samples[:, None])
     return data.lay_out([_nodes_of(tree, np.zeros(tree.node_count), counts)])
 
@@ -104,10 +102,9 @@ def grow_voters(examples: Examples, rng: np.random.Generator, count: int) -> Lay
     state, groups = _legacy_state(rng), examples.groups.max() + 1
     trees = []
     for _ in range(count):
-        weights = np.bincount(rng.integers(groups, size=groups), minlength=groups)[examples.groups]
-        tree = _grow_gini(
-            data.values, targets, weights, state, max_features="sqrt", max_leaf_nodes=_VOTER_LEAVES
-        )
+        draws = np.bincount(rng.integers(groups, size=groups), minlength=groups)
+        rows = np.arange(len(targets)).repeat(draws[examples.groups])
+        tree = _grow_gini(data.values[rows], targets[rows], state, _VOTER_LEAVES, max_features="sqrt")
         trees.append(_nodes_of(tree, tree.value[:, :, 0].argmax(axis=1), np.ones((tree.node_count, 1))))
     return data.lay_out(trees)
 
@@ -131,8 +128,11 @@ def boost(
     threads = 1 if exact else runtime.default_threads()
     binary = len(present) <= 2
     parameters = {
-        **({"objective": "binary:logistic"} if binary else {"objective": "multi:softprob"}),
-        **({"base_score": 0.5} if binary else {"base_score": 0.0, "num_class": len(present)}),
+        **(
+            {"objective": "binary:logistic", "base_score": 0.5}
+            if binary
+            else {"objective": "multi:softprob", "base_score": 0.0, "num_class": len(present)}
+        ),
         "tree_method": "exact" if exact else "hist",
         "eta": learning_rate,
         "max_depth": max_depth,
@@ -177,15 +177,15 @@ def _legacy_state(rng: np.random.Generator) -> np.random.RandomState:
     return np.random.RandomState(rng.bit_generator)
 
 
-def _grow_gini(values: Any, indicators: FloatArray, weights: Any, state: Any, **limits: Any) -> Any:
+def _grow_gini(values: Any, indicators: FloatArray, state: Any, leaves: int, max_features: str | None = None) -> Any:
     """scikit-learn's `Tree`, grown best split first.
 
     The squared error of class indicators is the Gini impurity. Unlike the classifier, the regressor keeps
     a place for absent classes, and does not spend most of a small fit on checking labels.
     """
     with config_context(skip_parameter_validation=True, assume_finite=True):
-        grower = DecisionTreeRegressor(random_state=state, **limits)
-        return grower.fit(values, indicators, sample_weight=weights, check_input=False).tree_
+        grower = DecisionTreeRegressor(random_state=state, max_leaf_nodes=leaves, max_features=max_features)
+        return grower.fit(values, indicators, check_input=False).tree_
 
 
 def _nodes_of(tree: Any, outputs: Any, values: Any) -> _Tree:
@@ -199,7 +199,7 @@ def _hits_by_size(
 
     One fit serves all sizes: a tree grown best split first numbers its nodes in the order of growth.
     """
-    tree = _grow_gini(values[~held_out], indicators[~held_out], None, state, max_leaf_nodes=limit)
+    tree = _grow_gini(values[~held_out], indicators[~held_out], state, limit)
     arrivals = tree.decision_path(values[held_out]).T @ indicators[held_out]
     hits = arrivals[np.arange(tree.node_count), tree.value[:, :, 0].argmax(axis=1)]
     splits = np.flatnonzero(tree.children_left >= 0)
