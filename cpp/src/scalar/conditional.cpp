@@ -5,12 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "relicglass/blocks.hpp"
 #include "relicglass/error.hpp"
 
 namespace relicglass {
 namespace {
-
-constexpr std::size_t kBlockRows = 1024;
 
 // The precision matrix's rows for the missing columns, after Gauss-Jordan elimination in place on those
 // columns: inv(P_mm) stands in the missing columns, and inv(P_mm) P_mo in the others.
@@ -40,10 +39,10 @@ std::vector<double> eliminate(const double* precision, std::size_t cols,
 
 void fill_missing(const Matrix& x, const Normal& normal, double* filled, double* spread, Run& run) {
   const std::size_t cols = x.cols;
-  run.parallel_for(ceil_div(x.rows, kBlockRows), [&](std::size_t block, std::size_t) {
+  for_each_block(x.rows, run, [&](std::size_t first, std::size_t end) {
     std::vector<std::size_t> missing, solved_for;
     std::vector<double> solution, standardised(cols);
-    for (std::size_t row = block * kBlockRows; row < std::min(x.rows, (block + 1) * kBlockRows); ++row) {
+    for (std::size_t row = first; row < end; ++row) {
       missing.clear();
       for (std::size_t col = 0; col < cols; ++col) {
         const double value = x.at(row, col);

@@ -13,7 +13,8 @@
 namespace relicglass {
 namespace {
 
-constexpr std::size_t kBlockRows = 256;
+// So many rows stay in the first-level cache while every tree visits them.
+constexpr std::size_t kCachedRows = 256;
 // So many rows descend together, without branches, to hide the wait for each one's next node.
 constexpr std::size_t kAbreast = 8;
 // A branch with less weight than this is not followed.
@@ -71,8 +72,8 @@ class Walker {
 
   void add_block(std::size_t first, std::size_t end) const {
     std::fill(sums_ + first * outputs_, sums_ + end * outputs_, 0.0);
-    std::array<std::uint64_t, kBlockRows> uncertain{};
-    std::array<std::uint64_t, kBlockRows / kAbreast> any_uncertain{};
+    std::array<std::uint64_t, kCachedRows> uncertain{};
+    std::array<std::uint64_t, kCachedRows / kAbreast> any_uncertain{};
     for (std::size_t row = first; x_.spread != nullptr && row < end; ++row) {
       for (std::size_t col = 0; col < x_.cols; ++col) {
         if (x_.spread[row * x_.cols + col] > 0) uncertain[row - first] |= column_bit(col);
@@ -159,8 +160,8 @@ class Walker {
 
 void sum_leaves(const Forest& forest, const UncertainRows& x, std::size_t outputs, double* sums, Run& run) {
   const Walker walker(forest, x, outputs, sums);
-  run.parallel_for(ceil_div(x.rows, kBlockRows), [&](std::size_t block, std::size_t) {
-    walker.add_block(block * kBlockRows, std::min(x.rows, (block + 1) * kBlockRows));
+  run.parallel_for(ceil_div(x.rows, kCachedRows), [&](std::size_t block, std::size_t) {
+    walker.add_block(block * kCachedRows, std::min(x.rows, (block + 1) * kCachedRows));
   });
 }
 

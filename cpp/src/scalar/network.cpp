@@ -5,10 +5,11 @@
 #include <cmath>
 #include <vector>
 
+#include "relicglass/blocks.hpp"
+
 namespace relicglass {
 namespace {
 
-constexpr std::size_t kBlockRows = 4096;
 // So many rows are held by column, so that the compiler can give each a vector lane.
 constexpr std::size_t kAbreast = 16;
 using Lanes = std::array<double, kAbreast>;
@@ -32,10 +33,9 @@ void apply(const Layer& layer, const std::vector<Lanes>& inputs, std::vector<Lan
 
 void feed_forward(const Matrix& x, bool roots, const Layer& hidden, const Layer& output, double* results,
                   Run& run) {
-  run.parallel_for(ceil_div(x.rows, kBlockRows), [&](std::size_t block, std::size_t) {
+  for_each_block(x.rows, run, [&](std::size_t begin, std::size_t end) {
     std::vector<Lanes> inputs(x.cols), activations(hidden.units), outputs(output.units);
-    const std::size_t end = std::min(x.rows, (block + 1) * kBlockRows);
-    for (std::size_t first = block * kBlockRows; first < end; first += kAbreast) {
+    for (std::size_t first = begin; first < end; first += kAbreast) {
       const std::size_t count = std::min(kAbreast, end - first);
       for (std::size_t col = 0; col < x.cols; ++col) {
         for (std::size_t lane = 0; lane < count; ++lane) inputs[col][lane] = x.at(first + lane, col);
