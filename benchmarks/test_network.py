@@ -23,7 +23,9 @@ def search_with_scikit_learn(values, codes, groups, passes):
 
     def network(units, iterations):
         seed = hash(units.sum()) % 2**32
-        return MLPClassifier((len(units),), "logistic", solver="lbfgs", max_iter=iterations, random_state=seed)
+        return MLPClassifier(
+            (len(units),), "logistic", solver="lbfgs", max_iter=iterations, random_state=seed
+        )
 
     def error_of(units):
         trained = network(units, passes).fit(inputs[~held_out], codes[~held_out])

@@ -38,7 +38,9 @@ def accuracy(model, values, codes):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-@pytest.mark.parametrize(("fit", "least"), [(fit_tree, 67), (fit_voting, 67), (fit_boosted, 67), (fit_gabp, 65)])
+@pytest.mark.parametrize(
+    ("fit", "least"), [(fit_tree, 67), (fit_voting, 67), (fit_boosted, 67), (fit_gabp, 65)]
+)
 def test_the_workbook_with_each_relic_left_out(analyses, fit, least, seed):
     valid = analyses[analyses.valid]
     values, codes, relics = valid[OXIDES].to_numpy(), valid.lead_barium.to_numpy(), valid.relic.factorize()[0]
@@ -149,7 +151,12 @@ def test_bad_input_names_its_cause(fit):
 
 @pytest.mark.parametrize(
     ("fit", "name"),
-    [(fit_tree, "max_leaves"), (fit_voting, "trees"), (fit_boosted, "learning_rate"), (fit_gabp, "population")],
+    [
+        (fit_tree, "max_leaves"),
+        (fit_voting, "trees"),
+        (fit_boosted, "learning_rate"),
+        (fit_gabp, "population"),
+    ],
 )
 def test_a_bad_setting_is_refused_by_name(fit, name):
     with pytest.raises(InputError, match=name):

@@ -28,7 +28,7 @@ def test_the_search_finds_a_network_for_a_ring():
     assert (model.probabilities(values[400:]).argmax(axis=1) == codes[400:]).mean() > 0.95
     assert model.hidden >= 3
     assert len(model.history) == 10
-    assert model.history[-1] < model.history[0]
+    assert (np.diff(model.history) <= 0).all()
 
 
 def test_restoration_undoes_a_synthetic_loss_and_closes_to_100():

@@ -11,7 +11,7 @@ from relicglass.numerics.arrays import FloatArray
 _ELITE = 2
 _CROSSOVER_RATE = 0.8
 _SIZE_MUTATION_RATE = 0.3
-_GENE_MUTATION_RATE = 0.1
+_GENE_MUTATION_RATE = 0.05
 
 
 class Evolution(NamedTuple):

@@ -70,7 +70,16 @@ class Trainer:
         rows = len(self._trained_on)
         activations, hidden_change = np.ones((len(hidden) + 1, rows)), np.zeros((len(hidden) + 1, rows))
         outputs, output_change = np.empty((2, len(output), rows))
-        state: Any = weights, direction, product, *vectors[3:], activations, hidden_change, outputs, output_change
+        state: Any = (
+            weights,
+            direction,
+            product,
+            *vectors[3:],
+            activations,
+            hidden_change,
+            outputs,
+            output_change,
+        )
         problem = self._inputs, self._targets, self._trained_on, self._decay, self._goal
         steps_per_call = max(1, _WORK_PER_CALL // (3 * iterations * rows * vectors.shape[1]))
         damping = _FIRST_DAMPING

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
-from relicglass._core import runtime
 from relicglass.numerics.arrays import FloatArray
 from relicglass.numerics.holdout import Examples
 from relicglass.numerics.selection import information_gain, select_by_correlation
@@ -124,8 +123,6 @@ def boost(
     selected = _informative_columns(examples)
     data = _Standardised(examples.values)
     present, labels = np.unique(examples.codes, return_inverse=True)
-    exact = len(labels) <= _EXACT_ROWS
-    threads = 1 if exact else runtime.default_threads()
     binary = len(present) <= 2
     parameters = {
         **(
@@ -133,7 +130,7 @@ def boost(
             if binary
             else {"objective": "multi:softprob", "base_score": 0.0, "num_class": len(present)}
         ),
-        "tree_method": "exact" if exact else "hist",
+        "tree_method": "exact" if len(labels) <= _EXACT_ROWS else "hist",
         "eta": learning_rate,
         "max_depth": max_depth,
         "gamma": leaf_penalty,
@@ -142,9 +139,10 @@ def boost(
         "min_child_weight": 0.1,
         "colsample_bylevel": 0.5,
         "seed": int(rng.integers(2**31)),
-        "nthread": threads,
+        # OpenMP threads hang after a fork, and stall a hundredfold beside other busy threads.
+        "nthread": 1,
     }
-    matrix = xgboost.DMatrix(data.values[:, selected], labels, nthread=threads)
+    matrix = xgboost.DMatrix(data.values[:, selected], labels, nthread=1)
     booster = xgboost.train(parameters, matrix, rounds, verbose_eval=False)
     model = msgspec.json.decode(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
 
@@ -158,7 +156,9 @@ def boost(
         outputs = np.full(len(left), present[-1 if binary else label])
         trees.append(_Tree(left, tree["right_children"], features, thresholds, outputs, numbers[:, None]))
         np.add.at(gains, features, np.where(left >= 0, tree["loss_changes"], 0))
-    return data.lay_out(trees), gains / (gains.sum() or 1)
+    layout = data.lay_out(trees)
+    # Undoing the standardising may round a threshold back up to the value that must go right.
+    return layout._replace(thresholds=np.nextafter(layout.thresholds, -np.inf)), gains / (gains.sum() or 1)
 
 
 def _informative_columns(examples: Examples) -> NDArray[np.intp]:
@@ -177,7 +177,9 @@ def _legacy_state(rng: np.random.Generator) -> np.random.RandomState:
     return np.random.RandomState(rng.bit_generator)
 
 
-def _grow_gini(values: Any, indicators: FloatArray, state: Any, leaves: int, max_features: str | None = None) -> Any:
+def _grow_gini(
+    values: Any, indicators: FloatArray, state: Any, leaves: int, max_features: str | None = None
+) -> Any:
     """scikit-learn's `Tree`, grown best split first.
 
     The squared error of class indicators is the Gini impurity. Unlike the classifier, the regressor keeps
