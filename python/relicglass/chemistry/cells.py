@@ -1,0 +1,143 @@
+"""Columns of cells as numbers. The parser is in C++; the words that it knows come from the vocabulary."""
+
+import re
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from relicglass._core import cells as core_cells
+from relicglass.chemistry import vocabulary
+from relicglass.numerics.arrays import FloatArray
+
+# The kinds of cell, one bit each, as in cells.hpp.
+NUMBER, BLANK, NOT_DETECTED, NOT_MEASURED, UNREADABLE, NEGATIVE, AMBIGUOUS = (1 << bit for bit in range(7))
+FAULTY = UNREADABLE | NEGATIVE | AMBIGUOUS
+
+_FAULTS = {
+    UNREADABLE: "is not a number",
+    NEGATIVE: "is negative",
+    AMBIGUOUS: "may be a decimal or thousands; say which with --decimal",
+}
+_LONGEST_QUOTE = 40
+_VOCABULARY = core_cells.Vocabulary(
+    dict.fromkeys(vocabulary.NOT_DETECTED, NOT_DETECTED)
+    | dict.fromkeys(vocabulary.NOT_MEASURED, NOT_MEASURED)
+    | dict.fromkeys(vocabulary.BLANKS, BLANK),
+    {spelling: vocabulary.UNITS[unit] for spelling, unit in vocabulary.UNIT_SPELLINGS.items()},
+)
+
+
+class Mark(IntEnum):
+    """Which of `1,234` and `1.234` is a decimal, as in cells.hpp."""
+
+    EITHER = 0
+    POINT = 1
+    COMMA = 2
+    UNKNOWN = 3
+
+
+class Rules(NamedTuple):
+    """How to read one column. The defaults take any number as written."""
+
+    per_percent: float = 0.0
+    row_per_percent: FloatArray | None = None
+    blank_value: float = np.nan
+    lowest: float = -np.inf
+    mark: int = Mark.EITHER
+
+
+class Cells(NamedTuple):
+    """One column, read."""
+
+    values: FloatArray
+    """0 if not detected; NaN if not measured or faulty."""
+    kinds: NDArray[np.uint8]
+    seen: int
+    """The kinds that occur in it."""
+    limits: FloatArray | None
+
+
+def read_cells(
+    columns: Sequence[tuple[pl.Series, Rules]], limits: bool = False, threads: int | None = None
+) -> list[Cells]:
+    """Read columns of any type. Floats that need no change are borrowed, not copied."""
+    if not columns:
+        return []
+    rows = len(columns[0][0])
+    typed = [(_as_text_or_floats(column), rules) for column, rules in columns]
+    borrowed = [_borrow(column, rules) for column, rules in typed]
+    pending = [pair for pair, values in zip(typed, borrowed, strict=True) if values is None]
+    parsed = zip(*core_cells.read(_VOCABULARY, pending, rows, limits, threads), strict=True)
+    numbers = np.full(rows, NUMBER, dtype=np.uint8)
+    unknown = np.full(rows, np.nan) if limits else None
+    read = []
+    for values in borrowed:
+        if values is None:
+            values, kinds, stated = next(parsed)
+            read.append(Cells(values, kinds, int(np.bitwise_or.reduce(kinds)), stated if limits else None))
+        else:
+            read.append(Cells(values, numbers, NUMBER, unknown))
+    return read
+
+
+def _as_text_or_floats(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if dtype == pl.String or dtype == pl.Float64:
+        return column
+    if dtype.is_numeric():
+        return column.cast(pl.Float64)
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
+        return pl.repeat(f"a value of type {dtype}", len(column), eager=True)
+    return column.cast(pl.String)
+
+
+def _borrow(column: pl.Series, rules: Rules) -> FloatArray | None:
+    if rules.per_percent not in (0, 1) or rules.row_per_percent is not None:
+        return None
+    if column.dtype != pl.Float64 or column.has_nulls() or column.n_chunks() > 1 or column.is_empty():
+        return None
+    values = column.to_numpy()
+    # Read as whole numbers, NaN and negative values lie above infinity.
+    return values if values.view(np.uint64).max() < np.float64(np.inf).view(np.uint64) else None
+
+
+def describe_faults(problems: pl.Series, column: pl.Series, cells: Cells) -> pl.Series:
+    """`problems`, with the column and value of each faulty cell in a row that had no problem yet."""
+    rows = np.flatnonzero(cells.kinds & FAULTY)
+    rows = rows[problems.gather(rows).is_null().to_numpy()]
+    quoted = (
+        _as_text_or_floats(column).gather(rows).cast(pl.String).str.strip_chars().str.head(_LONGEST_QUOTE)
+    )
+    causes = pl.Series(cells.kinds[rows]).replace_strict(_FAULTS, return_dtype=pl.String)
+    return problems.scatter(rows, f"{column.name.strip()}: '" + quoted + "' " + causes)
+
+
+def decimal_mark(columns: Iterable[pl.Series], stated: str | None) -> Mark:
+    """The decimal mark that is stated, or that the numbers in these columns agree on."""
+    if stated:
+        return Mark.POINT if stated == "." else Mark.COMMA
+    texts = [column.drop_nulls().to_list() for column in columns if column.dtype == pl.String]
+    text = "\n".join(map("\n".join, texts))
+    point, comma = (_shows_decimal(text, mark, other) for mark, other in (".,", ",."))
+    return Mark.UNKNOWN if point == comma else Mark.POINT if point else Mark.COMMA
+
+
+def _shows_decimal(text: str, mark: str, other: str) -> bool:
+    """Whether some number has `mark` where no thousands separator could be, or `other` as one for certain."""
+    if mark not in text and text.count(other) < 2:
+        return False
+    return bool(
+        re.search(
+            rf"[{mark}](?:(?<=\d.)(?!\d{{3}}\b)|(?<=\b0.)|(?<=\d{{4}}.)|(?<=[{other}]\d{{3}}.))\d", text
+        )
+        or re.search(rf"[{other}]\d{{3}}[{other}]\d", text)
+    )
+
+
+def as_series(name: str, values: FloatArray, may_have_nan: bool = True) -> pl.Series:
+    """A column in which NaN has become null."""
+    return pl.Series(name, values, nan_to_null=may_have_nan)

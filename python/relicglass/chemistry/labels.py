@@ -1,0 +1,69 @@
+"""Pass-through columns as class labels and as yes-or-no flags."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from relicglass.chemistry import vocabulary
+from relicglass.chemistry.headers import key_of, parse_header
+from relicglass.errors import InputError
+
+_MOST_LISTED = 30
+
+
+def listed(names: Sequence[str], most: int = _MOST_LISTED) -> str:
+    """Names for a one-line message."""
+    shown = ", ".join(" ".join(name.split())[:40] for name in names[:most]) or "none"
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def find_name(names: Sequence[str], wanted: str) -> str:
+    """The header that a user means: exactly, or but for case and spaces, or by the formula in it."""
+    if wanted in names:
+        return wanted
+    matches = [name for name in names if key_of(name) == key_of(wanted)]
+    if not matches and (meant := parse_header(wanted)) and meant.is_plain:
+        headers = {name: parse_header(name) for name in names}
+        matches = [
+            name
+            for name, header in headers.items()
+            if header and header.is_concentration and header.formula == meant.formula
+        ]
+    if len(matches) > 1:
+        raise InputError(f"{wanted!r} could be any of the columns {listed(matches)}; give its exact header")
+    if not matches:
+        raise InputError(f"there is no column {wanted!r}; the choices are {listed(names)}")
+    return matches[0]
+
+
+def find_column(frame: pl.DataFrame, name: str) -> pl.Series:
+    return frame.get_column(find_name(frame.columns, name))
+
+
+def as_labels(column: pl.Series) -> pl.Series:
+    """Text with its spacing and accents in one form, so that look-alikes are one class. A blank is null."""
+    if column.dtype.is_float():
+        # pandas turns whole numbers with gaps into floats.
+        text = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    else:
+        text = column.cast(pl.String)
+    distinct = text.unique().drop_nulls()
+    tidy = distinct.str.normalize("NFC").str.replace_all(r"[\s\u200b]+", " ").str.strip_chars()
+    labels = text if tidy.equals(distinct) else text.replace(distinct, tidy)
+    return labels.replace("", None) if "" in tidy else labels
+
+
+def as_flags(column: pl.Series) -> pl.Series:
+    """True for words such as yes, 1, weathered and 风化; false for their opposites; null for a blank."""
+    labels = as_labels(column)
+    meanings: dict[str, bool | None] = {}
+    for label in labels.unique(maintain_order=True).drop_nulls():
+        key = key_of(label.removesuffix(".0")).replace("-", "")
+        if key in vocabulary.YES | vocabulary.NO:
+            meanings[label] = key in vocabulary.YES
+        elif key not in vocabulary.NOT_MEASURED | vocabulary.BLANKS | {"?", "unknown"}:
+            raise InputError(
+                f"the column {column.name!r} must hold yes or no (or 1 or 0, weathered or unweathered, "
+                f"风化 or 无风化), but it holds {label!r}"
+            )
+    return labels.replace_strict(meanings, default=None, return_dtype=pl.Boolean)

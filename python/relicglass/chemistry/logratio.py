@@ -1,0 +1,145 @@
+"""Closure, zero replacement and log-ratios (Aitchison 1986). Each row is one composition.
+
+Every function takes an array, a frame of numbers or a `Survey`, and returns an array.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from relicglass.chemistry.survey import Survey
+from relicglass.errors import InputError
+from relicglass.numerics.arrays import FloatArray, as_array, column_names
+
+
+def closure(X: Any, total: float = 100.0) -> FloatArray:
+    """Each row scaled to sum to `total`."""
+    parts = _as_parts(X)
+    if not 0 < total < np.inf:
+        raise InputError(f"total must be a positive number; received {total}")
+    return _like(X, parts * (total / _row_sums(parts)))
+
+
+def smallest_positive(X: Any) -> FloatArray:
+    """Each column's smallest value above zero, which stands in for its detection limit; NaN if it has none."""
+    parts = _as_parts(X)
+    smallest: FloatArray = parts.min(axis=0, where=parts > 0, initial=np.inf)
+    return np.where(np.isinf(smallest), np.nan, smallest)
+
+
+def replace_zeros(X: Any, limits: Any = None, fraction: float = 0.65) -> FloatArray:
+    """Multiplicative replacement (Martín-Fernández, Barceló-Vidal and Pawlowsky-Glahn 2003).
+
+    A zero becomes `fraction` of its detection limit, and the row's other parts shrink in proportion, so
+    that its total and their ratios are kept. `limits` is one number, one a column or one a cell; a
+    survey brings its own. Where none is known, the column's smallest positive value stands in.
+    """
+    parts = _as_parts(X)
+    if not 0 < fraction <= 1:
+        raise InputError(f"fraction must be above 0 and at most 1; received {fraction}")
+    if limits is None:
+        limits = X.detection_limits(X.components) if isinstance(X, Survey) else np.nan
+    try:
+        stated = np.asarray(limits, dtype=np.float64)
+        np.broadcast_to(stated, parts.shape)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"limits must be a number, or one for each of {parts.shape[1]} columns or cell"
+        ) from None
+    if (stated < 0).any():
+        raise InputError("a detection limit cannot be negative")
+    known = stated if (stated > 0).all() else np.where(stated > 0, stated, smallest_positive(parts))
+    added = np.where(parts == 0, fraction * known, 0)
+    if np.isnan(added).any():
+        column = _name_of(X, int(np.isnan(added).any(axis=0).argmax()))
+        raise InputError(
+            f"{column} is zero in every row and has no detection limit; give one, or leave it out"
+        )
+    kept = 1 - added.sum(axis=1, keepdims=True) / _row_sums(parts)
+    if (kept <= 0).any():
+        raise InputError(f"the detection limits in row {(kept <= 0).argmax()} add up to more than its total")
+    return _like(X, parts * kept + added)
+
+
+def clr(X: Any) -> FloatArray:
+    """Centred log-ratios: the log of each part over the row's geometric mean."""
+    return _like(X, _centred_logs(X))
+
+
+def alr(X: Any, reference: int | str = -1) -> FloatArray:
+    """Additive log-ratios: the log of each other part over `reference`, a column's position or name."""
+    logs = _logs(X)
+    names, width = _names(X), logs.shape[1]
+    position = names.index(reference) if reference in names else reference
+    if isinstance(position, str) or not -width <= position < width:
+        raise InputError(f"the reference {reference!r} is not one of the {width} columns")
+    return _like(X, np.delete(logs, position, axis=1) - logs[:, [position]])
+
+
+def ilr(X: Any) -> FloatArray:
+    """Isometric log-ratios (Egozcue et al. 2003), which keep the distances between centred log-ratios.
+
+    Coordinate i is sqrt(i / (i + 1)) times the log of the first i parts' geometric mean over part i + 1.
+    """
+    logs = _centred_logs(X)
+    count = np.arange(1, logs.shape[1])
+    return _like(X, np.sqrt(count / (count + 1)) * (logs[:, :-1].cumsum(axis=1) / count - logs[:, 1:]))
+
+
+def _as_parts(X: Any) -> FloatArray:
+    if isinstance(X, Survey):
+        if gaps := [column.name for column in X.reported if column.has_nulls()]:
+            raise InputError(
+                f"{', '.join(gaps)} were not measured in every row; select complete rows or columns"
+            )
+        X = X.reported
+    parts = as_array(X)
+    parts = parts.T if _is_one_row(X) else parts
+    if parts.min() < 0:
+        row, column = np.argwhere(parts < 0)[0]
+        raise InputError(
+            f"a composition has no negative parts, but {_name_of(X, column)} has one in row {row}"
+        )
+    return parts
+
+
+def _row_sums(parts: FloatArray) -> FloatArray:
+    sums: FloatArray = parts.sum(axis=1, keepdims=True)
+    if not sums.all():
+        raise InputError(f"row {sums.argmin()} is all zeros, so it is no composition")
+    return sums
+
+
+def _logs(X: Any) -> FloatArray:
+    parts = _as_parts(X)
+    if parts.shape[1] < 2:
+        raise InputError("a log-ratio needs at least two parts")
+    if not parts.all():
+        row, column = np.argwhere(parts == 0)[0]
+        raise InputError(
+            f"{_name_of(X, column)} is zero in row {row}, which has no log; call replace_zeros first"
+        )
+    return np.log(parts)
+
+
+def _centred_logs(X: Any) -> FloatArray:
+    logs = _logs(X)
+    logs -= logs.mean(axis=1, keepdims=True)
+    return logs
+
+
+def _is_one_row(X: Any) -> bool:
+    return not isinstance(X, Survey) and not hasattr(X, "columns") and np.ndim(X) == 1
+
+
+def _like(X: Any, result: FloatArray) -> FloatArray:
+    return result[0] if _is_one_row(X) else result
+
+
+def _names(X: Any) -> list[Any]:
+    return X.components if isinstance(X, Survey) else list(column_names(X) or ())
+
+
+def _name_of(X: Any, column: int) -> str:
+    names = _names(X)
+    return str(names[column]) if names else f"column {column}"

@@ -1,0 +1,67 @@
+"""What a table says about whole rows: their unit, and whether they are analyses at all."""
+
+from collections.abc import Container
+
+import numpy as np
+import polars as pl
+
+from relicglass.chemistry import vocabulary
+from relicglass.chemistry.headers import unit_named
+from relicglass.chemistry.survey import no_problems
+from relicglass.numerics.arrays import FloatArray
+
+FAULT_COLUMN = "\0fault"
+"""A raw batch has this column if some of its lines could not be split into the header's columns."""
+
+_SPELLED_OUT = ("Std Dev", "Std. Dev.", "St. Dev.", "S.D.", "s.d.", "Standard deviation", "Detection limit")
+_SUMMARIES = pl.Series(
+    sorted(
+        {
+            case(word)
+            for word in (*vocabulary.SUMMARY_LABELS, *_SPELLED_OUT)
+            for case in (str, str.lower, str.upper, str.title)
+        }
+        | {"StDev", "StdDev"}
+    )
+)
+
+
+def summary_column(head: pl.DataFrame, components: Container[str]) -> str | None:
+    """The column in which `Mean` or `SD` marks a row as a statistic of others: the first, if it is text.
+
+    A table that is mostly such rows is a table of summaries, and they are its data.
+    """
+    first = head.to_series(0)
+    if first.dtype != pl.String or first.name in components:
+        return None
+    return first.name if len(_summary_rows(first)) <= len(first) / 2 else None
+
+
+def _summary_rows(labels: pl.Series) -> pl.Series:
+    return labels.is_in(_SUMMARIES.implode()).arg_true()
+
+
+def row_problems(raw: pl.DataFrame, labels: str | None) -> pl.Series:
+    """The problems that rows have before any of their cells is read."""
+    problems = raw.get_column(FAULT_COLUMN).alias("note") if FAULT_COLUMN in raw else no_problems(len(raw))
+    if labels is not None and (column := raw.get_column(labels)).dtype == pl.String:
+        if len(rows := _summary_rows(column)):
+            problems = problems.scatter(
+                rows, "'" + column.gather(rows) + "' is a summary row, not an analysis"
+            )
+    return problems
+
+
+def row_units(column: pl.Series, default: str | None, problems: pl.Series) -> tuple[FloatArray, pl.Series]:
+    """How many of each row's unit make 1 wt%, and `problems` with the rows whose unit is unknown."""
+    text = column.cast(pl.String).fill_null("")
+    units = {cell: unit_named(cell) if cell.strip() else default for cell in text.unique()}
+    sizes = {cell: vocabulary.UNITS[unit] if unit else np.nan for cell, unit in units.items()}
+    per_percent = text.replace_strict(sizes, return_dtype=pl.Float64).to_numpy()
+    if None in units.values():
+        rows = np.flatnonzero(np.isnan(per_percent))
+        cause = "' is not a known unit of concentration; --units gives one to empty cells"
+        problems = problems.scatter(
+            rows, f"{column.name.strip()}: '" + text.gather(rows).str.head(40) + cause
+        )
+    return per_percent, problems

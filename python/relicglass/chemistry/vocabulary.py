@@ -1,0 +1,123 @@
+"""What laboratories and instruments call things. Teaching the reader a new word is a change here alone.
+
+Words are in lower case. Those for cells, units and flags also have no spaces or full stops.
+"""
+
+from typing import NamedTuple
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _meanings(text: str) -> dict[str, str]:
+    """From `Meaning word word, Meaning word` to each word's meaning."""
+    entries = (entry.split() for entry in text.split(","))
+    return {word: meaning for meaning, *words in entries for word in words}
+
+
+# Cells
+
+NOT_DETECTED = _words("""
+    nd n/d bd bdl b/d bld blod bloq bql bmdl lod loq dl ld lld mdl udl nn nwg tr trace traces notdetected
+    undetected belowdetection belowdetectionlimit belowlod 未检出 未检测到 低于检出限 检出限 痕量 微量 痕
+""")
+NOT_MEASURED = _words("""
+    na n/a #n/a nm n/m nr nan null none missing notmeasured notanalysed notanalyzed notreported
+    notdetermined 未测 未检测 未测定 未分析
+""")
+BLANKS = _words("- -- --- / _") | {""}
+
+# Units
+
+UNITS = {"wt%": 1.0, "ppm": 1e4, "ppb": 1e7, "g/kg": 10.0, "fraction": 0.01}
+"""How many of each unit make 1 wt%."""
+UNIT_SPELLINGS = _meanings("""
+    wt% wt% % %wt w% weight% mass% %m/m m/m% %w/w w/w% wt-% gew-% ma-% wt wtpct wtperc wtpercent pct percent
+        weightpercent g/100g 质量分数 百分比,
+    ppm ppm ppmw ug/g mg/kg g/t ugg-1 mgkg-1, ppb ppb ng/g ug/kg, g/kg g/kg mg/g ‰, fraction fraction
+""")
+NOT_CONCENTRATIONS = _words("""
+    counts count cts cps kcps area net intensity peak k12 l1 m1 ka ka1 kb kb1 la1 lb lb1 ma1 kα kα1 kβ lα lα1
+    lβ mα mol mole molar mol% at at% atomic atom apfu cm2 强度 计数
+""")
+"""Words that mark a column as a signal, or as a share by atoms rather than by mass."""
+UNITS_HEADERS = _words("unit units 单位")
+
+# Headers
+
+OXIDE_NAMES = _meanings("""
+    SiO2 silica 二氧化硅 氧化硅, Na2O soda 氧化钠, K2O potash 氧化钾, CaO lime 氧化钙, MgO magnesia 氧化镁,
+    Al2O3 alumina 氧化铝 三氧化二铝, Fe2O3 ferricoxide 氧化铁 三氧化二铁, FeO ferrousoxide 氧化亚铁,
+    CuO cupricoxide 氧化铜, Cu2O cuprousoxide 氧化亚铜, PbO 氧化铅, BaO baria 氧化钡, P2O5 五氧化二磷 氧化磷,
+    SrO strontia 氧化锶, SnO2 氧化锡 二氧化锡, SO2 sulphurdioxide sulfurdioxide 二氧化硫, SO3 三氧化硫,
+    TiO2 titania 二氧化钛 氧化钛, MnO 氧化锰, MnO2 manganesedioxide 二氧化锰, ZnO 氧化锌, CoO 氧化钴,
+    NiO 氧化镍, Sb2O5 五氧化二锑, Sb2O3 antimonytrioxide 氧化锑 三氧化二锑, ZrO2 zirconia 氧化锆 二氧化锆,
+    B2O3 氧化硼, Li2O 氧化锂, Rb2O 氧化铷, Cr2O3 氧化铬, As2O3 氧化砷
+""")
+ELEMENT_NAMES = _meanings("""
+    Si silicon 硅, Na sodium 钠, K potassium 钾, Ca calcium 钙, Mg magnesium 镁, Al aluminium aluminum 铝,
+    Fe iron 铁, Cu copper 铜, Pb lead 铅, Ba barium 钡, P phosphorus 磷, Sr strontium 锶, Sn tin 锡,
+    S sulphur sulfur 硫, Ti titanium 钛, Mn manganese 锰, Cl chlorine 氯, F fluorine 氟, Sb antimony 锑,
+    Zn zinc 锌, Co cobalt 钴, Ni nickel 镍, As arsenic 砷, B boron 硼, Li lithium 锂, Rb rubidium 铷,
+    Zr zirconium 锆, Cr chromium 铬, V vanadium 钒, Ag silver 银, Bi bismuth 铋
+""")
+OXIDE_WORDS = _words("oxide monoxide dioxide trioxide pentoxide")
+"""After an element's name, these mean its canonical oxide."""
+TOTAL_WORDS = _words("t tot total 全 总")
+"""Beside a formula, these mean all of the element, expressed in that form."""
+VALUE_WORDS = _words("concentration conc content value mean average avg w ω in of 含量")
+"""These leave a header's meaning as it is."""
+ELEMENT_WORDS = _words("concentration element elemental")
+"""These show that a symbol means the element, and is not short for its oxide."""
+ERROR_WORDS = _words("err error error1s error2s error3s errors ± +/- 误差")
+STATISTIC_WORDS = ERROR_WORDS | _words("""
+    sd 1sd 2sd std stdev stddev dev deviation sigma 1sigma 2sigma σ 1σ 2σ s 1s 2s se 1se 2se 2sem rsd unc
+    uncertainty lod loq dl mdl limit min max ratio flag note notes method precision recovery 标准差 检出限
+""")
+"""These mark a column that is about a component, but is not its concentration."""
+BALANCE_HEADERS = _words("o oxygen bal balance le")
+"""A column for oxygen or for all light elements shows that the other symbols are elements."""
+OTHER_MEANINGS = {"Y": _words("x"), "W": _words("l h"), "B": _words("l l* a a* r"), "S": _words("e")}
+"""Symbols that are coordinates, sizes or colours when one of these headers is in the same table."""
+ID_WORDS = _words("id no nr num number index # code row sample reading serial unnamed 编号 序号")
+SUMMARY_LABELS = _words("""
+    mean average avg median sd std stdev stddev standarddeviation rsd min max minimum maximum total sum lod
+    detectionlimit 平均 平均值 均值 标准差 最大值 最小值 合计 总计 检出限
+""")
+"""In a row's first column, these mark a statistic of other rows."""
+
+# What is plausible in a column with no unit
+
+MAJOR_ELEMENTS = _words("Si Al Fe Mg Ca Na K Ti P S Cl F")
+ADDED_ELEMENTS = _words("Pb Ba Cu Sn Sb Zn Mn As B Li")
+"""Usually traces, but glassmakers added them by the per cent."""
+
+# Flags
+
+YES = _words("yes y true t 1 weathered corroded altered severelyweathered 风化 有风化 严重风化 是 有")
+NO = _words(
+    "no n false f 0 unweathered notweathered nonweathered uncorroded unaltered fresh 无风化 未风化 否 无"
+)
+
+# Instruments
+
+TIDY_MARKER = "blank_means"
+"""The column by which a table from `relicglass convert` is known."""
+
+
+class Instrument(NamedTuple):
+    """A source of tables in which a blank is not measured, and a symbol means the element."""
+
+    name: str
+    headers: frozenset[str]
+    """All of these are in its header, with spaces and punctuation left out."""
+
+
+INSTRUMENTS = (
+    Instrument("Niton export", _words("readingno duration")),
+    Instrument("Vanta export", _words("instrumentserialnum")),
+    Instrument("Vanta export", _words("reading methodname")),
+    Instrument("Bruker Tracer export", _words("file datetime")),
+    Instrument("table from relicglass convert", _words("blankmeans")),
+)

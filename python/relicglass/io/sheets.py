@@ -1,0 +1,148 @@
+"""Workbooks (xlsx, xlsm, xlsb, xls and ods) as grids of text."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import reduce
+
+import fastexcel
+import polars as pl
+
+from relicglass.chemistry.labels import listed
+from relicglass.errors import InputError
+from relicglass.io import grid, limits
+
+_CELL_WITH_VALUE = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
+_DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+\d+:)?([A-Z]{1,3})(\d+)"')
+_ERRORS = {
+    "Div0": "#DIV/0!",
+    "NA": "#N/A",
+    "Name": "#NAME?",
+    "Null": "#NULL!",
+    "Num": "#NUM!",
+    "Ref": "#REF!",
+}
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, EOFError, NotImplementedError) as error:
+        raise InputError(
+            f"it is damaged, encrypted or not a workbook ({str(error).splitlines()[0]})"
+        ) from None
+
+
+class Workbook:
+    """A workbook whose sheets are each read once, when first needed."""
+
+    def __init__(self, content: bytes) -> None:
+        with _as_input_error():
+            self._may_have_errors = _check_xlsx(content) if content.startswith(b"PK") else True
+            self._reader = fastexcel.read_excel(content)
+        self._grids: dict[str, pl.DataFrame] = {}
+        self._hidden: set[str] = set()
+        self.names: list[str] = self._reader.sheet_names
+
+    def grid(self, name: str) -> pl.DataFrame:
+        if name not in self._grids:
+            with _as_input_error():
+                self._grids[name] = self._load(name)
+        return self._grids[name]
+
+    def choose(self, wanted: str | int | None) -> str:
+        """The sheet that is wanted, or else the only one with analyses, or with anything."""
+        if wanted is not None:
+            return self._find(wanted)
+        used = [name for name in self.names if not self.grid(name).is_empty()]
+        used = [name for name in used if name not in self._hidden] or used
+        choices = self.with_analyses(used) or used
+        if len(choices) > 1:
+            raise InputError(f"it has several sheets to read: {listed(choices)}; choose one with --sheet")
+        if not choices:
+            raise InputError("it is empty")
+        return choices[0]
+
+    def with_analyses(self, names: list[str]) -> list[str]:
+        return [
+            name
+            for name in names
+            if grid.has_analyses(grid.rows_of(self.grid(name).head(grid.SEARCHED_ROWS)))
+        ]
+
+    def _find(self, wanted: str | int) -> str:
+        text = str(wanted)
+        alike = [name for name in self.names if name.strip().casefold() == text.strip().casefold()]
+        if isinstance(wanted, str) and alike:
+            return wanted if wanted in alike else alike[0]
+        if text.isdecimal() and 1 <= int(text) <= len(self.names):
+            return self.names[int(text) - 1]
+        raise InputError(f"it has no sheet {wanted!r}; its sheets are {listed(self.names)}")
+
+    def _load(self, name: str) -> pl.DataFrame:
+        sheet = self._reader.load_sheet(name, header_row=None, dtypes="string")
+        if sheet.visible != "visible":
+            self._hidden.add(name)
+        limits.check_cells(sheet.width * sheet.height)
+        if not sheet.width or not sheet.height:
+            return pl.DataFrame()
+        cells = _with_error_cells(sheet) if self._may_have_errors else sheet.to_polars()
+        # A date with no time of day is shown without one.
+        return cells.select(pl.all().str.strip_suffix(" 00:00:00").replace("", None))
+
+
+def _with_error_cells(sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
+    """fastexcel gives null for `#DIV/0!`, which would pass as not detected, and lists such cells apart."""
+    batch, errors = sheet.to_arrow_with_errors()
+    columns = pl.DataFrame(batch).get_columns()
+    found: dict[int, dict[int, str]] = {}
+    for error in errors.errors if errors else ():
+        row, column = error.offset_position
+        kind = error.detail.rpartition("(")[2].partition(")")[0]
+        found.setdefault(column, {})[row] = _ERRORS.get(kind, "#VALUE!")
+    for column, texts in found.items():
+        columns[column] = columns[column].scatter(list(texts), list(texts.values()))
+    return pl.DataFrame(columns)
+
+
+def _check_xlsx(content: bytes) -> bool:
+    """Refuse a zipped workbook that is too large, and say whether it may have error cells.
+
+    A sheet is loaded as a full rectangle, so one stray cell in a far corner could exhaust the memory.
+    """
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members = archive.infolist()
+        limits.check_size(sum(member.file_size for member in members))
+        sheets = [
+            each for each in members if "worksheets/" in each.filename and each.filename.endswith(".xml")
+        ]
+        has_errors = not sheets
+        for member in sheets:
+            corner, is_small = (0, 0), None
+            for text in _pieces(archive, member):
+                has_errors = has_errors or b't="e"' in text
+                if is_small is None:
+                    stated = _DIMENSION.search(text)
+                    area = _column_number(stated[1]) * int(stated[2]) if stated else 0
+                    is_small = 1 < area <= limits.MOST_CELLS_IN_MEMORY
+                if not is_small and (cells := _CELL_WITH_VALUE.findall(text)):
+                    width = max(map(_column_number, {letters for letters, _ in cells}))
+                    corner = max(corner[0], width), max(corner[1], int(cells[-1][1]))
+                    limits.check_cells(corner[0] * corner[1])
+    return has_errors
+
+
+def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    """A member's bytes in pieces that overlap by more than the length of a tag."""
+    with archive.open(member) as file:
+        tail = b""
+        while piece := file.read(1 << 22):
+            yield tail + piece
+            tail = piece[-200:]
+
+
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: number * 26 + letter - ord("A") + 1, letters, 0)
