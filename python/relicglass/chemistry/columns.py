@@ -42,6 +42,10 @@ def find_columns(head: pl.DataFrame, options: ReadOptions) -> tuple[list[Column]
     names = head.columns
     renamed = {find_name(names, old): new for old, new in options.rename.items()}
     kept = {find_name(names, name) for name in options.keep}
+    if vocabulary.TIDY_MARKER in names:
+        # Its components are bare formulas in wt%, whatever the columns that it passed through may say.
+        renamed = {name: f"{name} wt%" for name in names if name in CANONICAL.values()} | renamed
+        kept |= {name for name in names if name not in renamed and name not in ELEMENT_OF.keys() - CANONICAL}
     headers = {name: parse_header(renamed.get(name, name)) for name in names if name not in kept}
     if unknown := [new for old, new in renamed.items() if headers.get(old, True) is None]:
         raise InputError(f"--rename needs a component such as SiO2 or 'Pb (ppm)'; received {listed(unknown)}")
@@ -175,9 +179,11 @@ def find_instrument(names: list[str]) -> str | None:
 
 def find_units_column(head: pl.DataFrame) -> str | None:
     """The column that gives each row's unit. A `Unit` column of excavation units is not one."""
-    for name in head.columns:
-        if key_of(name) in vocabulary.UNITS_HEADERS and head.schema[name].is_(pl.String) | (
-            head.schema[name] in (pl.Categorical, pl.Enum)
+    for name in () if vocabulary.TIDY_MARKER in head else head.columns:
+        if key_of(name) in vocabulary.UNITS_HEADERS and head.schema[name] in (
+            pl.String,
+            pl.Categorical,
+            pl.Enum,
         ):
             cells = head.get_column(name).cast(pl.String).drop_nulls().unique().to_list()
             if any(map(unit_named, cells)):

@@ -50,7 +50,8 @@ _TYPING_SLIPS = str.maketrans("01", "ol")
 _WORD = re.compile(r"±|\+/-|[a-z0-9α-ω]+|[全总]|含量|(?:(?!含量)[^\W_a-z0-9α-ω])+")
 _UNIT = re.compile(
     r"(?<![a-z])(?:(?:wt|weight|mass|w|gew|ma|m/m|w/w)[ ._-]*(?:%|pct|percent|perc)|wt|pct|percent|fraction"
-    r"|[umn]?g ?/ ?(?:k?g|t|100 ?g)|[um]g[ .]?k?g-1)(?![a-z])|pp[mb]w?(?![a-z])|% ?(?:wt|m/m|w/w)|[%‰]|质量分数"
+    r"|[umn]?g ?/ ?(?:k?g|t|100 ?g)|[um]g[ .]?k?g-1)(?![a-z])|pp[mb]w?(?![a-z])|% ?(?:wt|m/m|w/w)"
+    r"|[%‰]|质量分数"
 )
 _SUBSCRIPT = re.compile(r"(?<=[a-z])[_ ](?=\d)|(?<=\d)[_ ](?=o)")
 _ARITHMETIC = re.compile(r"[a-z0-9)*] ?[/+:] ?\(?(?!pp|wt|[umn]g ?/)[a-z0-9]")

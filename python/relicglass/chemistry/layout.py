@@ -107,12 +107,17 @@ class Layout(NamedTuple):
     def sources(self) -> list[Source]:
         return [source for each in self.components for parts in each.alternatives for source in parts]
 
+    @property
+    def needed(self) -> list[str]:
+        """The columns that `apply` cannot do without."""
+        return [source.column for source in self.sources] + ([self.units_column] if self.units_column else [])
+
     def read_sources(
         self, raw: pl.DataFrame, threads: int | None = None
     ) -> tuple[dict[str, Cells], pl.Series]:
         """The cells of each source column in wt%, and each row's problem."""
         names = [source.column for source in self.sources]
-        if missing := sorted({*names, *self.other} - set(raw.columns)):
+        if missing := sorted(set(self.needed).difference(raw.columns)):
             raise InputError(f"a batch lacks columns that the table began with: {', '.join(missing)}")
         problems = row_problems(raw, self.summary_column)
         by_row = None
@@ -127,7 +132,10 @@ class Layout(NamedTuple):
 
     def apply(self, raw: pl.DataFrame, threads: int | None = None) -> Survey:
         """The survey of a batch, row for row. Its columns are found by name, and may be of any type."""
-        read, problems = self.read_sources(raw, threads)
+        return self.assemble(raw, *self.read_sources(raw, threads))
+
+    def assemble(self, raw: pl.DataFrame, read: Mapping[str, Cells], problems: pl.Series) -> Survey:
+        """The survey of a batch whose sources have been read."""
         void = _void_rows(list(read.values()), problems)
         gaps = NOT_MEASURED | FAULTY | (0 if self.blank_is_zero else BLANK)
         totals = np.zeros(len(raw))
@@ -145,9 +153,11 @@ class Layout(NamedTuple):
             if limit is not None:
                 limits.append(as_series(component.name, limit))
         totals[void] = np.nan
+        present = set(raw.columns)
+        other = [name for name in self.other if name in present]
         return Survey(
             pl.DataFrame(reported),
-            raw[list(self.other)] if self.other else raw.drop(raw.columns),
+            raw[other] if other else raw.drop(raw.columns),
             problems,
             as_series("total", np.minimum(totals, 1e290, out=totals).round(TOTAL_DECIMALS), len(void) > 0),
             pl.DataFrame(limits) if self.limits else None,

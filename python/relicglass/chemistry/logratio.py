@@ -21,7 +21,7 @@ def closure(X: Any, total: float = 100.0) -> FloatArray:
 
 
 def smallest_positive(X: Any) -> FloatArray:
-    """Each column's smallest value above zero, which stands in for its detection limit; NaN if it has none."""
+    """Each column's smallest value above zero, to stand in for its detection limit; NaN if it has none."""
     parts = _as_parts(X)
     smallest: FloatArray = parts.min(axis=0, where=parts > 0, initial=np.inf)
     return np.where(np.isinf(smallest), np.nan, smallest)

@@ -44,12 +44,10 @@ def _summary_rows(labels: pl.Series) -> pl.Series:
 def row_problems(raw: pl.DataFrame, labels: str | None) -> pl.Series:
     """The problems that rows have before any of their cells is read."""
     problems = raw.get_column(FAULT_COLUMN).alias("note") if FAULT_COLUMN in raw else no_problems(len(raw))
-    if labels is not None and (column := raw.get_column(labels)).dtype == pl.String:
-        if len(rows := _summary_rows(column)):
-            problems = problems.scatter(
-                rows, "'" + column.gather(rows) + "' is a summary row, not an analysis"
-            )
-    return problems
+    column = raw.get_column(labels, default=None) if labels else None
+    if column is None or column.dtype != pl.String or not len(rows := _summary_rows(column)):
+        return problems
+    return problems.scatter(rows, "'" + column.gather(rows) + "' is a summary row, not an analysis")
 
 
 def row_units(column: pl.Series, default: str | None, problems: pl.Series) -> tuple[FloatArray, pl.Series]:

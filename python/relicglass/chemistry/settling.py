@@ -86,13 +86,11 @@ def _settle_units(
     if any(column.header.formula in ("Si", "SiO2") for column in counted):
         # A spreadsheet stores 69% as 0.69, whatever the header says.
         percent = [column for column in columns if units[column.name] == "wt%"]
-        for unit, changed in (("wt%", []), ("fraction", percent), ("ppm", unmarked)):
+        for unit, changed, low, high in (("fraction", percent, 0.3, 2), ("ppm", unmarked, 3e5, 2e6)):
             trial = units | {column.name: unit for column in changed}
-            if changed and any(
-                _is_full(_typical_total(counted, trial, converted)) for converted in ([], changed)
-            ):
-                if unit == "ppm" or _typical_total(changed, units, []) < 2:
-                    return trial
+            is_near = changed and low < _typical_total(changed, units, []) < high
+            if is_near and any(_is_full(_typical_total(counted, trial, each)) for each in ([], changed)):
+                return trial
     return units | {column.name: None for column in _suspects(unmarked, counted, units, bool(options.ppm))}
 
 
@@ -144,10 +142,9 @@ def _settle_basis(
         # Values in the thousands come from a units column that says ppm.
         if (_is_full(as_elements) and not _is_full(as_oxides)) or as_oxides > 1000:
             return {}
-    elif any(formula not in CANONICAL for formula in formulas):
+    elif not formulas <= CANONICAL.keys() and not (_is_full(as_oxides) and as_elements > FULL_TOTAL[1]):
         # The table writes oxides as oxides, so its symbols are elements unless the totals deny it.
-        if not (_is_full(as_oxides) and as_elements > FULL_TOTAL[1]):
-            return {}
+        return {}
     doubts.append(
         f"{listed([column.name for column in bare])} may be elements or oxides, and the totals do not say "
         f"which ({as_oxides:.1f} as written, {as_elements:.1f} if converted to oxides); "

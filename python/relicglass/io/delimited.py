@@ -127,7 +127,7 @@ def _whole_grid(chunks: Iterator[bytes], separator: str) -> pl.DataFrame:
         parts.append(chunk)
         # A cell takes about four bytes.
         limits.check_cells((size := size + len(chunk)) // 4)
-    rows, rest = _complete_rows(b"".join(parts), separator, padded=False, is_last=True)
+    rows, _ = _complete_rows(b"".join(parts), separator, padded=False, is_last=True)
     width = max(map(len, rows))
     limits.check_columns(width)
     limits.check_cells(width * len(rows))
@@ -209,8 +209,8 @@ class _Splitter:
             has_values = any(map(grid.is_number, cells[1:]))
             if has_values and len(cells) < min(self._shortest, len(self._columns)):
                 raise InputError(
-                    f"it seems cut short: its last line has {len(cells)} of {len(self._columns)} cells and no "
-                    "line end; if the rest are meant to be blank, end the line"
+                    f"it seems cut short: its last line has {len(cells)} of {len(self._columns)} cells and "
+                    "no line end; if the rest are meant to be blank, end the line"
                 )
 
     def _split(self, block: bytes, is_last: bool) -> tuple[pl.DataFrame, bytes]:
@@ -233,9 +233,10 @@ class _Splitter:
             frame = pl.read_csv(block, has_header=False, schema=self._schema, separator=self._separator)[1:]
         except pl.exceptions.PolarsError:
             return None
-        if _has_long_line(block):
-            if max(column.str.len_chars().max() or 0 for column in frame) > limits.LONGEST_CELL:
-                raise limits.cell_too_long()
+        if _has_long_line(block) and any(
+            (cells.str.len_chars() > limits.LONGEST_CELL).any() for cells in frame
+        ):
+            raise limits.cell_too_long()
         return frame.select(pl.all().str.strip_chars_start(" ")) if self._padded else frame
 
     def _with_faults(self, rows: list[list[str]]) -> pl.DataFrame:

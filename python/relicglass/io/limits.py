@@ -28,7 +28,7 @@ def check_cells(count: int) -> None:
 def check_size(size: int) -> None:
     if size > LARGEST_IN_MEMORY:
         raise InputError(
-            f"it unpacks to more than {LARGEST_IN_MEMORY >> 30} GiB, the limit for a file that is read whole; "
+            f"it unpacks to more than {LARGEST_IN_MEMORY >> 30} GiB, the limit for a file read whole;  "
             "save it as CSV or Parquet"
         )
 

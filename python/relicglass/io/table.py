@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import polars as pl
 
-from relicglass.chemistry.labels import find_name
+from relicglass.chemistry.labels import find_name, listed
 from relicglass.chemistry.layout import HEAD_ROWS, Layout
 from relicglass.chemistry.options import ReadOptions
 from relicglass.errors import InputError
@@ -54,6 +54,8 @@ class Table:
         """How the table was found in its file."""
         self.rows = rows
         """How many rows it has, if that is known before they are read."""
+        self.is_joined = False
+        """Whether it was made from several sheets."""
         self._position = position
         self._done = 0
         self.frames = self._passing(
@@ -189,13 +191,16 @@ def _open_sheet(content: bytes, options: ReadOptions, labelled: bool) -> Table:
     from relicglass.io.sheets import Workbook
 
     workbook = Workbook(content)
-    frame = labelled_spots(workbook) if labelled and options.sheet is None else None
-    notes = ["the sheet of analysed spots was joined to the sheet of relics"]
-    if frame is None:
-        name = workbook.choose(options.sheet)
-        frame, notes = table_in(workbook.grid(name))
-        notes.insert(0, f"sheet {name}")
-    return Table(_slices(frame), options, notes, len(frame))
+    if labelled and options.sheet is None and (spots := labelled_spots(workbook)) is not None:
+        note = (
+            f"the analysed spots were joined to their relics; --sheet reads one of {listed(workbook.names)}"
+        )
+        table = Table(_slices(spots), options, [note], len(spots))
+        table.is_joined = True
+        return table
+    name = workbook.choose(options.sheet)
+    frame, notes = table_in(workbook.grid(name))
+    return Table(_slices(frame), options, [f"sheet {name}", *notes], len(frame))
 
 
 def _open_parquet(source: Path | bytes, options: ReadOptions) -> Table:

@@ -1,0 +1,102 @@
+"""`relicglass inspect`."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+from rich.cells import cell_len
+
+from relicglass.chemistry.formulas import canonical, conversion
+from relicglass.chemistry.layout import Component, Source
+from relicglass.chemistry.options import ReadOptions
+from relicglass.chemistry.settling import BY_ROW, FULL_TOTAL
+from relicglass.cli.common import new_app
+from relicglass.cli.reading import with_reading_options
+from relicglass.io.inspection import KINDS, Inspection, inspect_table
+
+app = new_app()
+
+
+@app.command()
+@with_reading_options
+def inspect(
+    source: Annotated[str, typer.Argument(metavar="IN", help="A table, or - for standard input.")],
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Say how each column, unit and special cell of a table is read.
+
+    \b
+    Examples:
+      relicglass inspect beads.xlsx --sheet Analyses
+      relicglass inspect core.csv --ppm Mn,Sr,Zr --basis element
+    """
+    found = inspect_table(source, reading)
+    layout = found.layout
+    blank = "not detected" if layout.blank_is_zero else "not measured"
+    print(f"{source}: {found.rows:,} rows, {layout.instrument or 'plain table'}")
+    for note in [*found.notes, f"a blank is {blank} (--blank changes that)"]:
+        print(f"  {_printable(note)}")
+    print(
+        "", *_aligned([["column", "read as", "unit", "conversion", *KINDS], *_column_rows(found)]), sep="\n"
+    )
+    print(f"\nPassed through: {', '.join(map(_printable, layout.other)) or 'nothing'}")
+    print("Any oxide that is not listed is not measured.", *_row_lines(found), sep="\n")
+    if layout.unsettled:
+        print(f"\nAmbiguous: {_printable(layout.unsettled)}.")
+        print("Until then it can be fitted and clustered as written, but not converted.")
+
+
+def _column_rows(found: Inspection) -> Iterator[list[str]]:
+    owners = {
+        source.column: (component, source)
+        for component in found.layout.components
+        for parts in component.alternatives
+        for source in parts
+    }
+    for name in filter(owners.__contains__, found.headers):
+        component, source = owners[name]
+        unit = source.unit or "?"
+        if unit == BY_ROW:
+            unit = f"{'/'.join(found.row_units)} (column {str(found.layout.units_column).strip()})"
+        counts = (f"{found.counts[name][kind]:,}" for kind in KINDS)
+        yield [_printable(name), source.formula or "?", unit, _conversion(component, source), *counts]
+
+
+def _conversion(component: Component, source: Source) -> str:
+    if source.formula is None:
+        return "as written"
+    target = canonical(source.formula)
+    steps = [] if target == source.formula else [f"x {conversion(source.formula, target):.4f} to {target}"]
+    best = component.alternatives[0]
+    if source not in best:
+        steps.append(f"only where {' + '.join(each.column for each in best)} has none")
+    elif len(best) > 1:
+        steps.append(f"added to {' + '.join(each.column for each in best if each != source)}")
+    return _printable(", ".join(steps)) or "none"
+
+
+def _row_lines(found: Inspection) -> Iterator[str]:
+    if found.lowest_total <= found.highest_total:
+        yield (
+            f"Totals: {found.lowest_total:.2f} to {found.highest_total:.2f} wt%; {found.complete:,} of "
+            f"{found.rows:,} rows are within {FULL_TOTAL[0]:g} to {FULL_TOTAL[1]:g}"
+        )
+    if found.without_values:
+        yield f"Rows with no values: {found.without_values:,}"
+    yield f"Unreadable rows: {found.unreadable:,}"
+    yield from (f"  row {row:,}: {_printable(problem)}" for row, problem in found.examples)
+
+
+def _printable(text: str) -> str:
+    """A file's text with nothing in it that could steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text).strip()
+
+
+def _aligned(rows: list[list[str]]) -> Iterator[str]:
+    """Text to the left and counts to the right. A Chinese character takes two places."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    first_count = len(widths) - len(KINDS)
+    for row in rows:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        yield "  ".join(cell + gaps[i] if i < first_count else gaps[i] + cell for i, cell in enumerate(row))
