@@ -29,6 +29,9 @@ struct Node {
   std::uint32_t left;
 };
 
+// Branches that a row has yet to follow, each with its weight.
+using Pending = std::vector<std::pair<std::uint32_t, double>>;
+
 // A set of columns, modulo 64: it may say that two sets meet when they do not, which only costs time.
 constexpr std::uint64_t column_bit(std::size_t col) { return std::uint64_t{1} << (col % 64); }
 
@@ -80,16 +83,17 @@ class Walker {
       }
       any_uncertain[(row - first) / kAbreast] |= uncertain[row - first];
     }
-    std::vector<std::pair<std::uint32_t, double>> pending;
+    Pending pending;
+    const std::size_t end_abreast = end - (end - first) % kAbreast;
     for (std::uint32_t root = 0; root < forest_.trees; ++root) {
-      for (std::size_t row = first; row < end; row += kAbreast) {
-        if (row + kAbreast <= end && (any_uncertain[(row - first) / kAbreast] & tested_[root]) == 0) {
-          add_abreast(root, row);
-          continue;
+      for (std::size_t row = first; row < end_abreast; row += kAbreast) {
+        if ((any_uncertain[(row - first) / kAbreast] & tested_[root]) == 0) {
+          add_abreast<false>(root, row, nullptr, pending);
+        } else {
+          add_abreast<true>(root, row, &uncertain[row - first], pending);
         }
-        for (std::size_t one = row; one < std::min(end, row + kAbreast); ++one)
-          add_weighed(root, one, pending);
       }
+      for (std::size_t row = end_abreast; row < end; ++row) add_weighed(root, row, pending);
     }
   }
 
@@ -105,7 +109,11 @@ class Walker {
     for (std::size_t i = 0; i < forest_.width; ++i) sums[i] += weight * values[i];
   }
 
-  void add_abreast(std::uint32_t root, std::size_t first) const {
+  // With `kMayBeUncertain`, a row waits at the first split on one of its `uncertain` columns, and goes on
+  // alone.
+  template <bool kMayBeUncertain>
+  void add_abreast(std::uint32_t root, std::size_t first, const std::uint64_t* uncertain,
+                   Pending& pending) const {
     const double* values = x_.values + first * x_.cols;
     std::array<std::uint32_t, kAbreast> at;
     at.fill(root);
@@ -114,17 +122,23 @@ class Walker {
       moved = 0;
       for (std::size_t lane = 0; lane < kAbreast; ++lane) {
         const Node& node = nodes_[at[lane]];
-        const std::uint32_t next = node.left + (values[lane * x_.cols + node.feature] > node.threshold);
-        moved |= next ^ at[lane];
-        at[lane] = next;
+        std::uint32_t step = node.left + (values[lane * x_.cols + node.feature] > node.threshold) - at[lane];
+        if constexpr (kMayBeUncertain) step *= (uncertain[lane] & column_bit(node.feature)) == 0;
+        moved |= step;
+        at[lane] += step;
       }
     }
-    for (std::size_t lane = 0; lane < kAbreast; ++lane) add_leaf(at[lane], first + lane, 1);
+    for (std::size_t lane = 0; lane < kAbreast; ++lane) {
+      if (kMayBeUncertain && nodes_[at[lane]].left != at[lane]) {
+        add_weighed(at[lane], first + lane, pending);
+      } else {
+        add_leaf(at[lane], first + lane, 1);
+      }
+    }
   }
 
-  void add_weighed(std::uint32_t root, std::size_t row,
-                   std::vector<std::pair<std::uint32_t, double>>& pending) const {
-    pending.emplace_back(root, 1);
+  void add_weighed(std::uint32_t start, std::size_t row, Pending& pending) const {
+    pending.emplace_back(start, 1);
     while (!pending.empty()) {
       auto [at, weight] = pending.back();
       pending.pop_back();
