@@ -67,6 +67,7 @@ void bind_linear(py::module_ module);
 void bind_fisher(py::module_ module);
 void bind_entropy(py::module_ module);
 void bind_learners(py::module_ module);
+void bind_assess(py::module_ module);
 void bind_ward(py::module_ module);
 void bind_silhouette(py::module_ module);
 void bind_kmeans(py::module_ module);

@@ -1,5 +1,6 @@
 """What the commands share: their Typer settings and the progress bar."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,8 +8,17 @@ from typing import Annotated
 
 import typer
 
+from relicglass.errors import InputError
+
 Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use. Default: one a processor.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+Totals = Annotated[
+    str | None,
+    typer.Option(
+        metavar="LOW-HIGH",
+        help="The valid totals in wt%, or 'any'. Default: 85-105, or any for a model of partial analyses.",
+    ),
+]
 
 
 def new_app(summary: str | None = None) -> typer.Typer:
@@ -40,3 +50,16 @@ def progress_bar(description: str) -> Iterator[Callable[..., None]]:
             bar.update(task, completed=share, total=total, description=escape(text or description))
 
         yield update
+
+
+def parse_totals(text: str | None) -> tuple[float, float] | None:
+    """The window that `--totals` names."""
+    if text is None:
+        return None
+    if text.strip().lower() == "any":
+        return 0.0, float("inf")
+    try:
+        low, high = map(float, re.split(r"\s*(?:[-–:,]|to)\s*|\s+", text.strip()))
+    except ValueError:
+        raise InputError(f"--totals takes a window such as 85-105, or 'any'; received {text!r}") from None
+    return low, high

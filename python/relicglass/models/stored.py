@@ -1,5 +1,6 @@
 """The base of everything that a model file holds."""
 
+import os
 from typing import Any
 
 import msgspec
@@ -11,6 +12,16 @@ Numbers = np.ndarray[Any, Any]
 
 class Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True, eq=False):
     """Plain frozen data. A `ValueError` from `__post_init__` is reported as a damaged model file."""
+
+
+class Model(Stored, frozen=True):
+    """A whole model. Its tag is the kind that the file names."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as versioned JSON, which `rg.load` reads."""
+        from relicglass.models.file import save
+
+        save(self, path)
 
 
 def require_shape(name: str, array: Numbers, *shape: int) -> None:

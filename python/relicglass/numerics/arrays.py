@@ -37,10 +37,10 @@ def as_matrix(X: Any) -> Matrix:
     raise InputError(f"X must be a table of rows and columns; received {array.ndim} dimensions")
 
 
-def as_array(X: Any) -> FloatArray:
+def as_array(X: Any, threads: int | None = None) -> FloatArray:
     """A finite, non-empty, row-major float64 array, for code that works in NumPy or numba."""
     matrix = as_matrix(X)
-    runtime.column_ranges(matrix, None)
+    runtime.column_ranges(matrix, threads)
     array = np.column_stack(matrix) if isinstance(matrix, tuple) else matrix
     return np.ascontiguousarray(array, dtype=np.float64)
 

@@ -1,0 +1,176 @@
+#include "relicglass/assess.hpp"
+
+#include <limits>
+#include <span>
+
+#include "project.hpp"
+#include "relicglass/blocks.hpp"
+
+namespace relicglass {
+namespace {
+
+// Rows are sorted by type in stretches that stay in the second-level cache.
+constexpr std::size_t kStretchRows = 1024;
+
+enum Result { kDistance, kBreach, kWeathered, kIndex, kSubtype, kResults };
+
+class Assessor {
+ public:
+  Assessor(std::size_t cols, std::size_t functions) : cols_(cols), rows_(cols + 1), scores_(functions) {}
+
+  void run(const Matrix& x, const double* totals, std::span<const std::size_t> rows, const TypePlan& plan,
+           const Assessment& out) {
+    count_ = rows.size();
+    x.is_float32 ? gather<float>(x, totals, rows) : gather<double>(x, totals, rows);
+    find_distance(plan);
+    find_breach(plan);
+    find_weathering(plan);
+    find_subtype(plan);
+    for (std::size_t place = 0; place < count_; ++place) {
+      const std::size_t row = rows[place];
+      out.distance[row] = results_.column(kDistance)[place];
+      out.breach[row] = static_cast<std::int32_t>(results_.column(kBreach)[place]);
+      out.weathered[row] = results_.column(kWeathered)[place];
+      out.index[row] = results_.column(kIndex)[place];
+      out.subtype[row] = static_cast<std::int32_t>(results_.column(kSubtype)[place]);
+    }
+  }
+
+ private:
+  // Lanes past the last row keep earlier values, whose results are not written out.
+  template <class T>
+  void gather(const Matrix& x, const double* totals, std::span<const std::size_t> rows) {
+    const std::ptrdiff_t stride = x.row_stride;
+    for (std::size_t col = 0; col < cols_; ++col) {
+      const T* source = x.address<T>(0, col);
+      double* target = rows_.column(col);
+      for (const std::size_t row : rows) *target++ = source[static_cast<std::ptrdiff_t>(row) * stride];
+    }
+    double* target = rows_.column(cols_);
+    for (const std::size_t row : rows) *target++ = totals[row];
+  }
+
+  void find_distance(const TypePlan& plan) {
+    double* nearest = results_.column(kDistance);
+    std::fill_n(nearest, kTileRows, std::numeric_limits<double>::infinity());
+    for (const LinearMap& group : plan.groups) {
+      project(rows_, count_, group, scores_);
+      for (std::size_t row = 0; row < count_; row += kLanes) {
+        Doubles sum(0.0);
+        for (std::size_t f = 0; f < group.functions(); ++f) {
+          const Doubles coordinate = load(scores_.column(f) + row);
+          sum = xsimd::fma(coordinate, coordinate, sum);
+        }
+        store(nearest + row, xsimd::select(sum < load(nearest + row), sum, load(nearest + row)));
+      }
+    }
+  }
+
+  void find_breach(const TypePlan& plan) {
+    for (std::size_t row = 0; row < count_; row += kLanes) {
+      Doubles rest = xsimd::max(load(rows_.column(cols_) + row), Doubles(plan.least_total));
+      Doubles worst(0.0);
+      Doubles breach(-1.0);
+      for (std::size_t col = 0; col <= cols_; ++col) {
+        const Doubles value = col < cols_ ? load(rows_.column(col) + row) : rest;
+        const Doubles excess = xsimd::max(plan.low[col] - value, value - plan.high[col]);
+        breach = xsimd::select(excess > worst, Doubles(static_cast<double>(col)), breach);
+        worst = xsimd::max(worst, excess);
+        rest -= value;
+      }
+      store(results_.column(kBreach) + row, breach);
+    }
+  }
+
+  void find_weathering(const TypePlan& plan) {
+    if (!plan.weathering) {
+      std::fill_n(results_.column(kWeathered), kTileRows, std::numeric_limits<double>::quiet_NaN());
+      std::fill_n(results_.column(kIndex), kTileRows, std::numeric_limits<double>::quiet_NaN());
+      return;
+    }
+    project(rows_, count_, *plan.weathering, scores_);
+    for (std::size_t row = 0; row < count_; row += kLanes) {
+      const Doubles log_odds = load(scores_.column(0) + row);
+      const Doubles odds = exp_of_negative(-xsimd::abs(log_odds));
+      store(results_.column(kWeathered) + row,
+            xsimd::select(log_odds > 0.0, Doubles(1.0), odds) / (1.0 + odds));
+      store(results_.column(kIndex) + row,
+            xsimd::clip(load(scores_.column(1) + row), Doubles(0.0), Doubles(100.0)));
+    }
+  }
+
+  void find_subtype(const TypePlan& plan) {
+    if (!plan.subtypes) {
+      std::fill_n(results_.column(kSubtype), kTileRows, -1.0);
+      return;
+    }
+    for (std::size_t row = 0; row < count_; row += kLanes) {
+      const auto is_weathered = load(results_.column(kWeathered) + row) > 0.5;
+      Doubles sum(0.0);
+      for (std::size_t col = 0; col < cols_; ++col) {
+        const Doubles value = load(rows_.column(col) + row);
+        const Doubles restored =
+            xsimd::select(is_weathered, value * plan.scale[col] + plan.offset[col], value);
+        store(rows_.column(col) + row, restored);
+        sum += restored;
+      }
+      const Doubles closing = xsimd::select(sum > 0.0, 100.0 / sum, Doubles(0.0));
+      for (std::size_t col = 0; col < cols_; ++col)
+        store(rows_.column(col) + row, load(rows_.column(col) + row) * closing);
+    }
+    project(rows_, count_, *plan.subtypes, scores_);
+    for (std::size_t row = 0; row < count_; row += kLanes) {
+      store(results_.column(kSubtype) + row, largest_of(scores_, plan.subtypes->functions(), row).position);
+    }
+  }
+
+  std::size_t cols_;
+  std::size_t count_ = 0;
+  Tile rows_;  // the columns, then the totals
+  Tile scores_;
+  Tile results_{kResults};
+};
+
+std::size_t most_functions(const std::vector<TypePlan>& plans) {
+  std::size_t most = 2;
+  for (const TypePlan& plan : plans) {
+    for (const LinearMap& group : plan.groups) most = std::max(most, group.functions());
+    if (plan.subtypes) most = std::max(most, plan.subtypes->functions());
+  }
+  return most;
+}
+
+}  // namespace
+
+template <>
+void assess<kIsa>(const Matrix& x, const double* totals, const double* probabilities,
+                  const std::vector<TypePlan>& plans, const Assessment& out, Run& run) {
+  const std::size_t types = plans.size();
+  for_each_block(x.rows, run, [&](std::size_t first, std::size_t end) {
+    Assessor assessor(x.cols, most_functions(plans));
+    std::vector<std::vector<std::size_t>> members(types);
+    for (; first < end; first += kStretchRows) {
+      for (std::size_t row = first; row < std::min(end, first + kStretchRows); ++row) {
+        const double* shares = probabilities + row * types;
+        std::size_t type = 0;
+        for (std::size_t other = 1; other < types; ++other) {
+          type +=
+              (other - type) * static_cast<std::size_t>(shares[other] > shares[type]);  // without a branch
+        }
+        out.type[row] = static_cast<std::int32_t>(type);
+        out.probability[row] = shares[type];
+        members[type].push_back(row);
+      }
+      for (std::size_t type = 0; type < types; ++type) {
+        const std::span<const std::size_t> rows(members[type]);
+        for (std::size_t done = 0; done < rows.size(); done += kTileRows) {
+          assessor.run(x, totals, rows.subspan(done, std::min(kTileRows, rows.size() - done)), plans[type],
+                       out);
+        }
+        members[type].clear();
+      }
+    }
+  });
+}
+
+}  // namespace relicglass

@@ -1,0 +1,71 @@
+"""How a glass model is fitted."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+from relicglass.errors import InputError
+
+Method: TypeAlias = Literal["fisher", "stepwise", "boosted", "tree", "voting", "gabp"]
+TransformName: TypeAlias = Literal["sqrt", "raw", "closure", "clr", "alr", "ilr"]
+PriorsName: TypeAlias = Literal["shares", "equal"]
+RestorationName: TypeAlias = Literal["compositional", "network"]
+Window: TypeAlias = tuple[float, float]
+
+METHODS: tuple[Method, ...] = get_args(Method)
+LINEAR_METHODS = ("fisher", "stepwise")
+LOG_RATIOS = ("clr", "alr", "ilr")
+VALID_TOTALS: Window = (85.0, 105.0)
+ANY_TOTAL: Window = (0.0, float("inf"))
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """A column that is not named is looked for under its usual names; "none" means that there is none."""
+
+    label: str | None = None
+    """The column of types."""
+    group: str | None = None
+    """The column that says which relic a row comes from. A relic's rows are held out together."""
+    weathered: str | None = None
+    """The column that says whether a spot is weathered."""
+    method: Method = "fisher"
+    transform: TransformName = "sqrt"
+    """What `fisher` and `stepwise` work on."""
+    detection_limit: float | None = None
+    """For log-ratios, in wt%. By default it is each oxide's stated limit, or its smallest value."""
+    priors: PriorsName = "shares"
+    oxides: tuple[str, ...] | None = None
+    """By default, every component that was measured in every type."""
+    totals: Window | None = None
+    """The valid totals. By default 85 to 105, or any if most rows are partial analyses."""
+    subtypes: int | None = None
+    """The number of sub-types in each type. By default the silhouette chooses it."""
+    raw_subtypes: bool = False
+    """Cluster the compositions as measured, not restored."""
+    restoration: RestorationName = "compositional"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        choices = {
+            "method": Method,
+            "transform": TransformName,
+            "priors": PriorsName,
+            "restoration": RestorationName,
+        }
+        for name, kind in choices.items():
+            if (value := getattr(self, name)) not in get_args(kind):
+                raise InputError(f"{name} must be one of {', '.join(get_args(kind))}; received {value!r}")
+        if self.method not in LINEAR_METHODS and (self.transform, self.priors) != ("sqrt", "shares"):
+            raise InputError(f"transform and priors apply to fisher and stepwise, not to {self.method}")
+        if self.subtypes is not None and self.subtypes < 1:
+            raise InputError(f"subtypes must be at least 1; received {self.subtypes}")
+        if self.detection_limit is not None and not 0 < self.detection_limit < 100:
+            raise InputError(
+                f"the detection limit must be above 0 and under 100 wt%; received {self.detection_limit}"
+            )
+        require_window(self.totals)
+
+
+def require_window(window: Window | None) -> None:
+    if window is not None and not (len(window) == 2 and 0 <= window[0] < window[1]):
+        raise InputError(f"totals must be a lower and a higher limit, such as (85, 105); received {window}")

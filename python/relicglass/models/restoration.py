@@ -1,0 +1,62 @@
+"""The composition before weathering, by undoing the change that is typical of the type.
+
+Weathering multiplies each oxide by a factor, which in a composition is a perturbation. The factors are
+ratios of the unweathered mean to the weathered one, each shrunk toward 1 by its standard error.
+"""
+
+import numpy as np
+
+from relicglass.models.stored import Numbers, Stored, require_shape
+from relicglass.numerics.arrays import FloatArray
+
+# About the detection limit, in wt%. It keeps the ratio of two traces near 1.
+_TRACE = 0.1
+# What is left of an oxide that has been leached further than this says little of how much there was,
+# so the remainder is restored as the type's average.
+_LARGEST_FACTOR = 5.0
+_NORMAL_95TH_PERCENTILE = 1.6448536269514722
+
+
+class Restoration(Stored, frozen=True):
+    """A weathered row becomes `scale * row + offset`, closed to 100."""
+
+    scale: Numbers
+    offset: Numbers
+    spread: Numbers
+    """The deviation of each oxide's square root among unweathered spots of the type."""
+
+    def __post_init__(self) -> None:
+        require_shape("offset", self.offset, self.scale.size)
+        require_shape("spread", self.spread, self.scale.size)
+
+    def restore(self, values: FloatArray) -> FloatArray:
+        """Non-negative rows closed to 100. An oxide that was not measured stays NaN."""
+        return closed(values * self.scale + self.offset)
+
+    def interval(self, restored: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """A 90% interval for each oxide. For want of true pairs, it is as wide as the type's own variety."""
+        roots, reach = np.sqrt(restored), _NORMAL_95TH_PERCENTILE * self.spread
+        low, high = np.square((roots - reach).clip(0)), np.square(roots + reach)
+        return np.minimum(low, restored), np.maximum(high.clip(max=100), restored)
+
+
+def fit_restoration(weathered: FloatArray, unweathered: FloatArray) -> Restoration:
+    """From complete rows of one type, at least two of each state."""
+    before, after = closed(unweathered), closed(weathered)
+    means = [rows.mean(axis=0) + _TRACE for rows in (before, after)]
+    change = np.log(means[0] / means[1])
+    variance = sum(
+        rows.var(axis=0, ddof=1) / len(rows) / mean**2
+        for rows, mean in zip((before, after), means, strict=True)
+    )
+    factors = np.exp(change**3 / np.maximum(change**2 + variance, 1e-300))
+    scale = np.minimum(factors, _LARGEST_FACTOR)
+    offset = (factors - scale) * means[1] * weathered.sum(axis=1).mean() / 100
+    return Restoration(scale, offset, np.sqrt(before).std(axis=0, ddof=1) * np.sqrt(1 + 1 / len(before)))
+
+
+def closed(values: FloatArray) -> FloatArray:
+    """Each row's measured oxides scaled to sum to 100. A row of zeros stays one."""
+    # Adding column by column fixes the order of rounding, whatever the table's size and layout.
+    totals = sum((np.nan_to_num(column) for column in values.T), np.zeros(len(values)))
+    return values * (100 / np.where(totals > 0, totals, 100))[:, None]

@@ -1,0 +1,84 @@
+"""Scoring one batch. The API, the command, the stream and Dask all come here."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from relicglass.chemistry.survey import Survey
+from relicglass.models.glass import Assessment, GlassModel
+from relicglass.models.options import ANY_TOTAL, Window, require_window
+from relicglass.models.training import within
+from relicglass.scoring.notes import explain
+from relicglass.scoring.restored import restored_columns
+from relicglass.scoring.status import STATUSES, Status
+
+__all__ = ["STATUSES", "ScoreOptions", "score_batch"]
+
+
+@dataclass(frozen=True)
+class ScoreOptions:
+    totals: Window | None = None
+    """The valid totals. By default, the model's own."""
+    restore: bool = False
+    """Add the composition before weathering."""
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        require_window(self.totals)
+
+
+def score_batch(survey: Survey, model: GlassModel, options: ScoreOptions | None = None) -> pl.DataFrame:
+    """The result columns, with one row for each row of the survey."""
+    options = options or ScoreOptions()
+    window = options.totals or model.totals or ANY_TOTAL
+    columns = survey.arrays(model.oxides)
+    result = model.assess(columns, survey.totals.to_numpy(), options.threads)
+
+    # A later cause overrides an earlier one.
+    status = (~result.assigned).view(np.uint8) * np.uint8(Status.unassigned)
+    status[~within(survey.totals, window)] = Status.invalid_total
+    status[~result.enough] = Status.too_few_oxides
+    if survey.problems.null_count() < len(survey):
+        status[survey.problems.is_not_null().to_numpy()] = Status.unreadable
+    not_ok = np.flatnonzero(status)
+
+    subtypes, subtype_codes = _subtypes(model, result)
+    table = pl.DataFrame(
+        {
+            "status": _named(status, STATUSES),
+            "note": explain(survey, model, columns, result, status, window),
+            "total": survey.totals,
+            "predicted_type": _named(result.codes, model.classes).scatter(not_ok, None),
+            "probability": _numbers(result.probability, not_ok),
+            "weathered_probability": _numbers(result.weathered_probability, not_ok),
+            "unweathered_index": _numbers(result.unweathered_index, not_ok),
+            "subtype": _named(subtype_codes, subtypes).scatter(not_ok, None),
+        }
+    )
+    if options.restore:
+        return table.hstack(restored_columns(survey, model, columns, result, status == Status.ok))
+    return table
+
+
+def _subtypes(model: GlassModel, result: Assessment) -> tuple[list[str], NDArray[Any]]:
+    """Every sub-type's name, and each row's position among them."""
+    counts = [1 if glass.subtypes is None else len(glass.subtypes) for glass in model.types]
+    names = [
+        f"{name}-{number + 1}"
+        for name, count in zip(model.classes, counts, strict=True)
+        for number in range(count)
+    ]
+    starts = np.cumsum([0, *counts], dtype=np.int32)
+    return names, starts.take(result.codes) + np.maximum(result.subtype, 0)
+
+
+def _named(codes: NDArray[Any], names: Any) -> pl.Series:
+    return pl.Series(names, dtype=pl.Enum(names)).gather(codes.astype(np.uint32))
+
+
+def _numbers(values: NDArray[Any], blank: NDArray[Any]) -> pl.Series:
+    values[blank] = np.nan
+    return pl.Series(values, nan_to_null=True)
