@@ -9,6 +9,7 @@
 
 #include "relicglass/matrix.hpp"
 #include "relicglass/run.hpp"
+#include "transpose.hpp"
 #include "vector.hpp"
 
 namespace relicglass {
@@ -34,7 +35,7 @@ inline void transpose_square(const T* source, std::ptrdiff_t source_stride, doub
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
     square[lane] = load_as_doubles(source + static_cast<std::ptrdiff_t>(lane) * source_stride);
   }
-  xsimd::transpose(square.data(), square.data() + kLanes);
+  transpose_vectors<double>(square);
   for (std::size_t lane = 0; lane < kLanes; ++lane) store(target + lane * target_stride, square[lane]);
 }
 

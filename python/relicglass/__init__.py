@@ -6,7 +6,10 @@ Names are imported on first use, so that a kernel does not wait for Polars, nor 
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 _HOMES = {
+    "build": ["build_info"],
     "chemistry.survey": ["Survey"],
     "errors": ["InputError", "ModelFileError", "OutputError", "RelicglassError", "RelicglassWarning"],
     "io.reading": ["read"],

@@ -3,27 +3,59 @@
 import sys
 import warnings
 from importlib import import_module
-from importlib.util import find_spec
 
 from relicglass.errors import RelicglassError
 
-COMMANDS = ("demo", "score", "fit", "inspect", "convert", "cluster", "analyze", "strata", "models")
+COMMANDS = {
+    "demo": "Simulate a survey, score it and write a report.",
+    "score": "Give each analysis its type, sub-type and weathering.",
+    "fit": "Fit a model of your own types, and print its held-out accuracy.",
+    "inspect": "Show how each column, unit and special cell of a table is read.",
+    "convert": "Write a table in tidy form: one column an oxide, in wt%.",
+    "cluster": "Cluster any table by Ward's method or k-means.",
+    "analyze": "Run the whole study of a labelled survey, and write a report.",
+    "strata": "Fit and assign ordered layers, such as strata or periods.",
+    "models": "Keep named, described models in a database.",
+}
+_HELP = """\
+Usage: relicglass COMMAND [ARGUMENTS]
+
+  Type, sub-type and weathering of ancient glass, from its oxides.
+
+Commands:
+{commands}
+
+'relicglass COMMAND --help' gives a command's options, and 'relicglass --version' the build.
+
+Examples:
+  relicglass demo
+  relicglass score beads.xlsx -o scored.csv
+"""
 
 
 def main() -> None:
     """Run the command in `sys.argv`, and print an error that the user can put right as one line."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
-        _run(sys.argv[1:])
+        _run(*(sys.argv[1:] or ["--help"]))
     except RelicglassError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(1)
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
-def _run(arguments: list[str]) -> None:
-    if arguments and arguments[0] in COMMANDS:
-        import_module(f"relicglass.cli.{arguments[0]}").app(
-            arguments[1:], prog_name=f"relicglass {arguments[0]}"
+def _run(name: str, *arguments: str) -> None:
+    if name in COMMANDS:
+        import_module(f"relicglass.cli.{name}").app(list(arguments), prog_name=f"relicglass {name}")
+    elif name in ("-h", "--help", "help"):
+        print(
+            _HELP.format(commands="\n".join(f"  {each:9}{summary}" for each, summary in COMMANDS.items())),
+            end="",
         )
-        return
-    print("commands:", ", ".join(name for name in COMMANDS if find_spec(f"relicglass.cli.{name}")))
+    elif name == "--version":
+        from relicglass.build import build_info
+
+        print(*(f"{key}: {value}" for key, value in build_info().items()), sep="\n")
+    else:
+        print(f"error: no command {name!r}; the commands are {', '.join(COMMANDS)}", file=sys.stderr)
+        sys.exit(2)

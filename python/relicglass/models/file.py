@@ -13,17 +13,18 @@ import numpy as np
 from relicglass.errors import ModelFileError
 from relicglass.io.atomic import atomic_path
 from relicglass.models.glass import GlassModel
-from relicglass.models.stored import Model
+from relicglass.models.stored import Stored
+from relicglass.models.strata import StrataModel
 
 FORMAT = "relicglass-model"
 VERSION = 1
 MOST_BYTES = 1 << 30
 BUILTIN = Path(__file__).with_name("builtin.json")
 
-AnyModel: TypeAlias = GlassModel
+AnyModel: TypeAlias = GlassModel | StrataModel
 
 
-def to_json(model: Model) -> str:
+def to_json(model: Stored) -> str:
     content = msgspec.to_builtins(model, enc_hook=lambda value: value.tolist())
     document = {"format": FORMAT, "version": VERSION, "checksum": _checksum(content), "model": content}
     return json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n"
@@ -56,7 +57,7 @@ def from_json(text: str | bytes, name: str = "the model") -> AnyModel:
     return model
 
 
-def save(model: Model, path: str | os.PathLike[str]) -> None:
+def save(model: Stored, path: str | os.PathLike[str]) -> None:
     text = to_json(model)
     with atomic_path(path) as partial:
         partial.write_text(text, encoding="utf-8")

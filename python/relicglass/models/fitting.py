@@ -13,7 +13,7 @@ from relicglass.models.options import FitOptions
 from relicglass.models.plan import GlassType
 from relicglass.models.subtypes import fit_subtypes, spots_by_state, subtype_features, type_restoration
 from relicglass.models.summary import Summary, summarise
-from relicglass.models.training import NO_LABEL, Training
+from relicglass.models.training import Training
 from relicglass.models.validation import validate
 from relicglass.models.weathering import fit_weathering
 from relicglass.numerics.arrays import Progress
@@ -53,17 +53,10 @@ def fit_model(training: Training, moments: Moments | None = None) -> GlassModel:
 
 def _require_types(training: Training) -> None:
     label, classes = training.options.label, training.classes
-    hint = (
-        "; if a label stands only on its group's first row, use --fill-down"
-        if NO_LABEL in training.skipped
-        else ""
-    )
     if len(classes) < 2:
-        raise InputError(f"column {label!r} has one type ({classes[0]}), and a model needs two or more{hint}")
+        raise InputError(f"column {label!r} has one type ({classes[0]}), and a model needs two or more")
     if len(training) == len(classes):
-        raise InputError(
-            f"every type in column {label!r} has one row, and a model needs several of each{hint}"
-        )
+        raise InputError(f"every type in column {label!r} has one row, and a model needs several of each")
 
 
 def _complete_type(glass: GlassType, training: Training, code: int) -> GlassType:

@@ -56,7 +56,7 @@ class Fisher:
         self.scores = LinearMap(*scores)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}(classes={self.classes.tolist()}, columns={self.means.shape[1]}, rank={self.rank})"
+        return f"{type(self).__name__}(classes={self.classes.tolist()}, rank={self.rank})"
 
     def predict(self, X: Any, *, threads: int | None = None) -> NDArray[Any]:
         """The most probable class of each row."""

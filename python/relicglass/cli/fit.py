@@ -1,0 +1,140 @@
+"""`relicglass fit`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from relicglass.chemistry.options import ReadOptions
+from relicglass.cli.common import Seed, Totals, new_app, parse_totals, progress_bar
+from relicglass.cli.fitting import Group, Label, Weathered
+from relicglass.cli.reading import with_reading_options
+from relicglass.cli.sources import Query, Scheduler, SourceNames, TableName
+from relicglass.io.sources import Sources
+from relicglass.io.writing import refuse_overwrite
+from relicglass.models.fitting import fit_summary, summarise_source
+from relicglass.models.glass import GlassModel, Validation
+from relicglass.models.learning import MAX_ROWS
+from relicglass.models.options import FitOptions, Method, PriorsName, RestorationName, TransformName
+from relicglass.models.summary import Summary
+from relicglass.models.training import describe_counts
+
+app = new_app()
+
+
+@app.command()
+@with_reading_options
+def fit(
+    inputs: SourceNames,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The model file to write.")],
+    label: Label = None,
+    group: Group = None,
+    weathered: Weathered = None,
+    method: Annotated[Method, typer.Option(help="The classifier.")] = "fisher",
+    transform: Annotated[TransformName, typer.Option(help="What fisher and stepwise work on.")] = "sqrt",
+    detection_limit: Annotated[
+        float | None,
+        typer.Option(
+            metavar="WT%",
+            help="Log-ratios take a zero as 65% of this. Default: each oxide's stated limit, or its smallest value.",
+        ),
+    ] = None,
+    priors: Annotated[PriorsName, typer.Option(help="How common each type is taken to be.")] = "shares",
+    oxides: Annotated[
+        str | None,
+        typer.Option(metavar="NAMES", help="The oxides to use, with commas between them. Default: all."),
+    ] = None,
+    totals: Totals = None,
+    subtypes: Annotated[
+        int | None, typer.Option(metavar="K", help="Sub-types in each type. Default: chosen by silhouette.")
+    ] = None,
+    raw_subtypes: Annotated[
+        bool, typer.Option("--raw-subtypes", help="Cluster the compositions as measured, not restored.")
+    ] = False,
+    restoration: Annotated[
+        RestorationName, typer.Option(help="How 'score --restore' works.")
+    ] = "compositional",
+    seed: Seed = 0,
+    table: TableName = None,
+    query: Query = None,
+    scheduler: Scheduler = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Fit a model of your own types, and print its accuracy with whole relics left out.
+
+    \b
+    Examples:
+      relicglass fit attachment.xlsx -o model.json
+      relicglass fit beads.csv --label site --group bead -o sites.json
+      relicglass fit beads.csv --label site --method boosted -o trees.json
+      relicglass score finds.csv --model sites.json -o scored.csv
+    """
+    options = FitOptions(
+        label=label,
+        group=group,
+        weathered=weathered,
+        method=method,
+        transform=transform,
+        detection_limit=detection_limit,
+        priors=priors,
+        oxides=None if oxides is None else tuple(oxides.replace(",", " ").split()),
+        totals=parse_totals(totals),
+        subtypes=subtypes,
+        raw_subtypes=raw_subtypes,
+        restoration=restoration,
+        seed=seed,
+    )
+    sources = Sources(inputs, table, query)
+    refuse_overwrite(sources.files, output)
+    with progress_bar("Reading") as update:
+        summary = summarise_source(sources, options, reading, scheduler)
+        model = fit_summary(summary, lambda share: update(share, "Leaving relics out"))
+    model.save(output)
+    print(*_training_lines(model, summary), "", *_validation_lines(model), "", f"Saved {output}", sep="\n")
+
+
+def _training_lines(model: GlassModel, summary: Summary) -> Iterator[str]:
+    training, moments = summary.training
+    rows = summary.counts.total() - training.skipped.get("invalid total", 0)
+    options = training.options
+    yield f"Fitted {model.method} on {rows:,} rows of {len(model.types)} types (column {options.label!r})."
+    if training.skipped:
+        yield f"Rows left out: {describe_counts(training.skipped)}"
+    used = model.discriminant.selected if model.method == "stepwise" else range(len(model.oxides))
+    yield f"Oxides: {', '.join(model.oxides[place] for place in used)}"
+    if unused := [
+        name for name in summary.sample.components if name not in model.oxides and not options.oxides
+    ]:
+        yield f"Not measured in every type, and so not used: {', '.join(unused)}"
+    if not model.totals:
+        yield "Totals are not screened: the rows are taken as partial analyses."
+    if len(training) < rows:
+        parts = (
+            "Ranges, sub-types and the figures below come"
+            if moments and not model.learner
+            else "The model comes"
+        )
+        yield f"{parts} from a sample of {len(training):,} rows."
+    if len(training) > MAX_ROWS.get(model.method, len(training)):
+        yield f"The classifier trained on about {MAX_ROWS[model.method]:,} rows."
+
+
+def _validation_lines(model: GlassModel) -> Iterator[str]:
+    found: Validation | None = model.validation
+    if found is None:
+        yield "There are too few relics to leave any out, so the accuracy is unknown."
+        return
+    unit = "row" if found.relics >= found.rows else "relic"
+    scheme = (
+        f"each {unit} left out" if found.folds == found.relics else f"{found.folds} folds of whole {unit}s"
+    )
+    yield f"With {scheme}: {found.correct:,} of {found.rows:,} right ({found.accuracy:.1%}); {found.unassigned:,} unassigned"
+    width = max(map(len, model.classes))
+    for code, (glass, counts, auc) in enumerate(
+        zip(model.types, found.confusion, found.weathered_auc, strict=True)
+    ):
+        subtypes = 1 if glass.subtypes is None else len(glass.subtypes)
+        weathering = "" if auc is None else f"; weathering AUC {auc:.2f}"
+        yield f"  {glass.name:{width}}  {counts[code]:,}/{sum(counts):,} right; sub-types: {subtypes}{weathering}"

@@ -1,0 +1,27 @@
+"""The options that `fit` and `analyze` share."""
+
+from typing import Annotated
+
+import typer
+
+Label = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN", help="The column of types. Default: one named type, class, label or group."
+    ),
+]
+Group = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="The column that names each row's relic, whose rows are held out together; or 'none'. "
+        "Default: one named relic or object.",
+    ),
+]
+Weathered = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="The column that says, yes or no, whether a spot is weathered; or 'none'. Default: one named weathered.",
+    ),
+]
