@@ -15,7 +15,7 @@ _HOMES = {
     "io.reading": ["read"],
     "chemistry.logratio": ["alr", "closure", "clr", "ilr", "replace_zeros"],
     "models.file": ["load"],
-    "models.fitting": ["fit"],
+    "models.api": ["fit"],
     "numerics.entropy": ["entropy_index", "entropy_weights"],
     "numerics.fisher": ["fisher"],
     "numerics.kmeans": ["kmeans"],

@@ -13,7 +13,8 @@ from relicglass.cli.reading import with_reading_options
 from relicglass.cli.sources import Query, Scheduler, SourceNames, TableName
 from relicglass.io.sources import Sources
 from relicglass.io.writing import refuse_overwrite
-from relicglass.models.fitting import fit_summary, summarise_source
+from relicglass.models.api import summarise_source
+from relicglass.models.fitting import fit_summary
 from relicglass.models.glass import GlassModel, Validation
 from relicglass.models.learning import MAX_ROWS
 from relicglass.models.options import FitOptions, Method, PriorsName, RestorationName, TransformName
@@ -130,7 +131,8 @@ def _validation_lines(model: GlassModel) -> Iterator[str]:
     scheme = (
         f"each {unit} left out" if found.folds == found.relics else f"{found.folds} folds of whole {unit}s"
     )
-    yield f"With {scheme}: {found.correct:,} of {found.rows:,} right ({found.accuracy:.1%}); {found.unassigned:,} unassigned"
+    right = f"{found.correct:,} of {found.rows:,} right ({found.accuracy:.1%})"
+    yield f"With {scheme}: {right}; {found.unassigned:,} unassigned"
     width = max(map(len, model.classes))
     for code, (glass, counts, auc) in enumerate(
         zip(model.types, found.confusion, found.weathered_auc, strict=True)

@@ -11,7 +11,7 @@ from relicglass.models.measured import Columns, Measured, as_columns, patterns
 from relicglass.models.options import LOG_RATIOS, FitOptions, TransformName
 from relicglass.models.stored import Numbers, Stored, require_shape
 from relicglass.models.training import Training
-from relicglass.numerics.arrays import FloatArray
+from relicglass.numerics.arrays import ByColumn, FloatArray
 from relicglass.numerics.fisher import Fisher, pooled_covariance
 from relicglass.numerics.linear import LinearMap
 from relicglass.numerics.moments import Moments, class_moments
@@ -85,15 +85,15 @@ def transformed(
 ) -> Columns:
     """What the discriminant sees. For log-ratios these are logarithms, of which it takes only differences."""
     if transform == "sqrt":
-        return tuple(np.sqrt(column) for column in columns)
+        return ByColumn(np.sqrt(column) for column in columns)
     if transform == "closure":
         closing = total / np.maximum(sum(columns), 1e-100)
-        return tuple(column * closing for column in columns)
+        return ByColumn(column * closing for column in columns)
     if transform in LOG_RATIOS:
-        return tuple(
+        return ByColumn(
             np.log(np.where(column > 0, column, floor)) for column, floor in zip(columns, floors, strict=True)
         )
-    return columns
+    return ByColumn(columns)
 
 
 def fit_discriminant(training: Training, moments: Moments | None = None) -> Discriminant:

@@ -57,11 +57,18 @@ class Envelope(Stored, frozen=True):
             LinearMap(mean, axis, origin) for mean, axis in zip(self.means[:, measured], axes, strict=True)
         ]
 
-    def most_unaccounted(self, measured: Measured) -> float:
-        """How many wt% of this type may be something other than the measured oxides."""
+    def unaccounted(self, measured: Measured, base_lacking: int) -> tuple[float, float]:
+        """How many wt% of this type may be something other than the measured oxides: the least and the most.
+
+        `base_lacking` counts the base-glass oxides that were not measured.
+        """
+        essential = float(np.delete(self.low, measured).sum())
+        if essential and base_lacking > 1:
+            # What the total lacks could be any of them, so nothing shows that the essential one is there.
+            return UNBOUNDED, UNBOUNDED
         variances = self.covariances[:, measured][:, :, measured].sum(axis=(1, 2))
         rests = 100 - self.means[:, measured].sum(axis=1) + 2.5 * np.sqrt(variances.clip(0))
-        return float(max(rests.max(), 0) * (1 + _RELATIVE_MARGIN) + _MARGIN)
+        return essential or -UNBOUNDED, float(rests.max(initial=0) + _MARGIN)
 
 
 def fit_envelopes(training: Training) -> list[Envelope]:

@@ -1,7 +1,5 @@
 """Fitting a whole glass model."""
 
-from typing import Any
-
 import numpy as np
 from msgspec.structs import replace
 
@@ -9,10 +7,9 @@ from relicglass.errors import InputError
 from relicglass.models.classifying import fit_types
 from relicglass.models.glass import GlassModel
 from relicglass.models.network_restoration import fit_network_restoration
-from relicglass.models.options import FitOptions
 from relicglass.models.plan import GlassType
 from relicglass.models.subtypes import fit_subtypes, spots_by_state, subtype_features, type_restoration
-from relicglass.models.summary import Summary, summarise
+from relicglass.models.summary import Summary
 from relicglass.models.training import Training
 from relicglass.models.validation import validate
 from relicglass.models.weathering import fit_weathering
@@ -20,22 +17,9 @@ from relicglass.numerics.arrays import Progress
 from relicglass.numerics.moments import Moments
 
 
-def fit(survey: Any, label: str | None = None, **options: Any) -> GlassModel:
-    """Fit a model of your own glass types. `model.validation` holds its accuracy with relics left out.
-
-    Args:
-        survey: A `Survey`, a file, or a pandas, Polars, Arrow or Dask frame.
-        label: The column of types. By default it is found under a usual name, such as `type`.
-        **options: The other fields of `FitOptions`, such as `group`, `weathered` and `method`.
-    """
-    from relicglass.io.reading import read
-
-    return fit_summary(summarise(read(survey), FitOptions(label, **options)))
-
-
 def fit_summary(summary: Summary, progress: Progress = None) -> GlassModel:
     """The model of a summarised table, with its validation."""
-    training, moments = summary.training()
+    training, moments = summary.training
     model = fit_model(training, moments)
     return replace(model, validation=validate(training, progress))
 

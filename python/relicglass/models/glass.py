@@ -144,7 +144,5 @@ def type_plans(model: GlassModel, measured: Measured) -> list[TypePlan]:
     """Each type solved for the measured oxides; none if those are too few."""
     if not model.discriminant.can_tell_apart(measured):
         return []
-    lacks_base = any(name in BASE_GLASS and place not in measured for place, name in enumerate(model.oxides))
-    # Portable XRF can't see sodium, so what a total lacks of 100 may be the very oxide that tells.
-    least_total = (100.0 if lacks_base else 0.0) if model.totals else None
-    return [glass.plan(measured, least_total) for glass in model.types]
+    lacking = sum(name in BASE_GLASS and place not in measured for place, name in enumerate(model.oxides))
+    return [glass.plan(measured, lacking if model.totals else None) for glass in model.types]

@@ -51,17 +51,19 @@ class GlassType(Stored, frozen=True):
         if self.subtypes is not None:
             require_shape("subtypes", self.subtypes, len(self.subtypes), oxides)
 
-    def plan(self, measured: Measured, least_total: float | None) -> TypePlan:
-        """`least_total` is None for partial analyses, of which any amount may be unaccounted for."""
+    def plan(self, measured: Measured, base_lacking: int | None) -> TypePlan:
+        """`base_lacking` counts the unmeasured base-glass oxides; it is None for partial analyses."""
         envelope, places = self.envelope, list(measured)
-        has_rows = len(envelope.weathered) > 0
-        rest = envelope.most_unaccounted(measured) if least_total is not None and has_rows else UNBOUNDED
+        rest = (
+            (-UNBOUNDED, UNBOUNDED) if base_lacking is None else envelope.unaccounted(measured, base_lacking)
+        )
         restoration = self.restoration if self.subtypes_are_restored else None
         return TypePlan(
             groups=envelope.spheres(measured),
-            low=np.append(envelope.low[places], -UNBOUNDED),
-            high=np.append(envelope.high[places], rest),
-            least_total=least_total or 0.0,
+            low=np.append(envelope.low[places], rest[0]),
+            high=np.append(envelope.high[places], rest[1]),
+            # Portable XRF can't see sodium, so what a total lacks of 100 may be the very oxide that tells.
+            least_total=100.0 if base_lacking else 0.0,
             weathering=self.weathering.functions(measured) if self.weathering else None,
             scale=restoration.scale[places] if restoration else np.ones(len(places)),
             offset=restoration.offset[places] if restoration else np.zeros(len(places)),

@@ -6,6 +6,7 @@ held-out figures and the learners) get all of a small table, and a sample of eac
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -60,6 +61,7 @@ class Summary:
         class_names(list({label for label, _ in counts}), self.options)
         return Summary(self.options, sample, lots, counts, self.skipped + other.skipped, self.oxides, moments)
 
+    @cached_property
     def training(self) -> tuple[Training, Moments | None]:
         """The rows that were kept, and if they are only a sample, the moments of all where those are known."""
         valid = sum(count for (_, is_valid), count in self.counts.items() if is_valid)

@@ -22,13 +22,20 @@ _KERNEL_TYPES = (np.dtype(np.float64), np.dtype(np.float32))
 _ROWS_WORTH_BORROWING = 4096
 
 
+class ByColumn(tuple[NDArray[np.floating[Any]], ...]):
+    """Columns that are ready for a kernel. `as_matrix` takes any other tuple for rows."""
+
+
 def as_matrix(X: Any) -> Matrix:
     """Kernel input from any array-like or data frame. A 1-D input is one column.
 
     The kernel itself refuses NaN, infinity and an empty input.
     """
-    if type(X) is not np.ndarray and hasattr(X, "columns") and len(X) >= _ROWS_WORTH_BORROWING:
-        return _borrow_columns(X)
+    if type(X) is not np.ndarray:
+        if type(X) is ByColumn:
+            return X
+        if hasattr(X, "columns") and len(X) >= _ROWS_WORTH_BORROWING:
+            return _borrow_columns(X)
     array = _as_floats(X)
     if array.ndim == 2:
         return array
@@ -131,11 +138,11 @@ def _borrow_columns(frame: Any) -> Matrix:
     parts = [part for _, part in frame.items()] if hasattr(frame, "items") else None
     if parts is None:
         parts = frame.get_columns() if hasattr(frame, "get_columns") else frame.columns
-    columns = tuple(_as_floats(part) for part in parts)
+    columns = ByColumn(_as_floats(part) for part in parts)
     if not columns:
         raise InputError("X has no columns")
     if len({(column.dtype, column.strides) for column in columns}) > 1:
-        return tuple(np.ascontiguousarray(column, dtype=np.float64) for column in columns)
+        return ByColumn(np.ascontiguousarray(column, dtype=np.float64) for column in columns)
     return columns
 
 

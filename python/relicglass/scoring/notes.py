@@ -67,6 +67,8 @@ def _unassigned_note(model: GlassModel, code: int, breach: int, lacking: list[st
     elif breach < len(model.oxides):
         low, high = glass.envelope.low[breach], glass.envelope.high[breach]
         cause = f"{model.oxides[breach]} is outside that type's {low:.1f} to {min(high, 100):.1f} wt%"
+    elif essential := [name for name in lacking if glass.envelope.low[model.oxides.index(name)] > 0]:
+        cause = f"that type always has {' and '.join(essential)}, which was not measured"
     elif unseen := [name for name in lacking if name in BASE_GLASS]:
         cause = f"too much is unaccounted for, and may be {' or '.join(unseen)} (not measured)"
     else:
