@@ -40,10 +40,26 @@ class Database:
         return list(cursor.fetchall()) if cursor.description else []
 
     def has_table(self, name: str) -> bool:
-        """Whether `quote(name)` names a table or a view."""
+        """Whether there is a table or a view of this name."""
         if self.dialect == "sqlite":
             return bool(self.execute("SELECT 1 FROM pragma_table_info($1, 'main')", [name]))
-        return self.execute("SELECT to_regclass($1)", [quote(name)]) != [(None,)]
+        return self.execute("SELECT to_regclass($1)", [self.table_sql(name)]) != [(None,)]
+
+    def table_sql(self, name: str) -> str:
+        """A table's name as SQL. In PostgreSQL, a schema's name and a dot may come first."""
+        schema, dot, table = name.partition(".")
+        lookup = "SELECT 1 FROM pg_namespace WHERE nspname = $1 AND to_regclass($2) IS NULL"
+        if dot and self.dialect == "postgresql" and self.execute(lookup, [schema, quote(name)]):
+            return f"{quote(schema)}.{quote(table)}"
+        return quote(name)
+
+    def identity(self, table_sql: str) -> object:
+        """What is equal for one table, whichever URL it was reached by."""
+        if self.dialect == "sqlite":
+            file = Path(self.execute("PRAGMA database_list")[0][2]).stat()
+            return file.st_dev, file.st_ino, table_sql.lower()
+        lookup = "SELECT pg_postmaster_start_time(), current_database(), to_regclass($1)::oid"
+        return self.execute(lookup, [table_sql])[0]
 
 
 def quote(identifier: str) -> str:
@@ -51,6 +67,20 @@ def quote(identifier: str) -> str:
     if "\0" in identifier:
         raise InputError(f"a database cannot hold the name {identifier!r}")
     return '"' + identifier.replace('"', '""') + '"'
+
+
+def distinct_names(names: Sequence[str], fold_case: bool = False) -> list[str]:
+    """The names, with _2, _3... after those that repeat an earlier one."""
+    fold = str.lower if fold_case else str
+    given, used, chosen = set(map(fold, names)), set(), []
+    for name in names:
+        free, attempt = name, 1
+        while fold(free) in used or (attempt > 1 and fold(free) in given):
+            attempt += 1
+            free = f"{name}_{attempt}"
+        used.add(fold(free))
+        chosen.append(free)
+    return chosen
 
 
 def is_database(source: object) -> bool:
@@ -104,6 +134,8 @@ def _sqlite(path: Path, write: bool) -> Iterator[Database]:
     try:
         opened = sqlite3.connect(uri, _WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
         with closing(opened) as connection:
+            # Signals are taken only while Python runs, so a long statement calls it now and then.
+            connection.set_progress_handler(lambda: None, 1_000_000)
             connection.execute(f"PRAGMA query_only = {not write}")
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield Database("sqlite", connection)

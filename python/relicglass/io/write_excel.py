@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -54,6 +55,8 @@ def write_sheets(sheets: Mapping[str, pl.DataFrame], file: BinaryIO) -> None:
     with TemporaryDirectory() as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "nan_inf_to_errors": True}
         book = Workbook(zipped, options)
+        # A fixed date, so that the same tables give the same bytes.
+        book.set_properties({"created": datetime(2000, 1, 1)})
         for name, frame in zip(_sheet_names(sheets), prepared, strict=True):
             _fill(book, book.add_worksheet(name), frame)
         try:

@@ -1,0 +1,127 @@
+"""One function over every batch of an input, on this machine or on Dask's workers."""
+
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from relicglass.chemistry.survey import Survey
+from relicglass.errors import InputError, MissingExtraError, RelicglassError, RelicglassWarning
+from relicglass.io.database import redact
+from relicglass.io.overlap import ahead
+from relicglass.io.pieces import Piece, Result
+from relicglass.io.reading import HEAD_ROWS, Layout, ReadOptions, as_polars
+from relicglass.io.sources import Sources, open_sources
+
+
+class ClusterError(RelicglassError):
+    """A Dask scheduler that cannot be reached, or work that it could not finish."""
+
+
+def is_dask_frame(table: object) -> bool:
+    return hasattr(table, "npartitions") and hasattr(table, "map_partitions")
+
+
+def map_surveys(
+    function: Callable[[Survey], Result], source: Any, options: ReadOptions, scheduler: str | None = None
+) -> Iterator[Result]:
+    """`function` of each batch of `Sources`, or of each partition of a Dask frame, in order."""
+    if isinstance(source, Sources):
+        with (
+            open_sources(source, options, for_workers=scheduler is not None) as stream,
+            map_pieces(function, stream.pieces, scheduler) as results,
+        ):
+            yield from results
+        return
+    import dask
+
+    with ExitStack() as stack:
+        if scheduler is not None:
+            stack.enter_context(stack.enter_context(_client(scheduler)).as_current())
+        task = dask.delayed(partial(_map_partition, function, frame_layout(dask_head(source), options)))
+        results = dask.compute(*map(task, source.to_delayed()))
+    yield from results
+
+
+def frame_layout(head: Any, options: ReadOptions) -> Layout:
+    """The layout of a frame whose parts are converted separately."""
+    if options.fill_down:
+        raise InputError("fill_down is for files and databases; fill the frame's column before passing it")
+    return Layout.decide(as_polars(head), options)
+
+
+def dask_head(frame: Any) -> Any:
+    """The first rows, on which the layout is decided, in however many partitions they lie."""
+    import pandas as pd
+
+    heads: list[Any] = []
+    for partition in frame.partitions:
+        heads.append(partition.map_partitions(pd.DataFrame.head, HEAD_ROWS).compute())
+        if sum(map(len, heads)) >= HEAD_ROWS:
+            break
+    return pd.concat([head for head in heads if len(head)] or heads[:1]).head(HEAD_ROWS)
+
+
+def _map_partition(function: Callable[[Survey], Result], layout: Layout, partition: Any) -> Result:
+    return function(layout.apply(as_polars(partition)))
+
+
+@contextmanager
+def map_pieces(
+    function: Callable[[Survey], Result], pieces: Iterable[Piece], scheduler: str | None
+) -> Iterator[Iterator[Result]]:
+    """The results in order. Reading, `function` and the caller's use of the results overlap."""
+    with ExitStack() as stack:
+        client = None if scheduler is None else stack.enter_context(_client(scheduler))
+        read = stack.enter_context(ahead(pieces))
+        if client is None:
+            yield chain.from_iterable(stack.enter_context(ahead(piece.map(function) for piece in read)))
+        else:
+            yield _on_workers(client, function, read)
+
+
+def _on_workers(
+    client: Any, function: Callable[[Survey], Result], pieces: Iterable[Piece]
+) -> Iterator[Result]:
+    """Only a few tasks a thread are under way, so that finished ones do not pile up."""
+    waiting: deque[Any] = deque()
+    if not client.nthreads():
+        warnings.warn("the Dask scheduler has no workers yet; waiting", RelicglassWarning, stacklevel=1)
+    for piece in pieces:
+        # The rows travel inside the task, not scattered, so that the scheduler can rerun it if a worker dies.
+        waiting.append(client.submit(partial(piece.map, function), pure=False))
+        while waiting and len(waiting) > 2 * sum(client.nthreads().values()) + 1:
+            yield from _result(waiting.popleft())
+    while waiting:
+        yield from _result(waiting.popleft())
+
+
+def _result(future: Any) -> Any:
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except (KilledWorker, CancelledError, OSError) as error:
+        raise ClusterError(f"the Dask cluster did not finish the work: {error}") from None
+    except ImportError as error:
+        raise ClusterError(f"every Dask worker needs relicglass installed: {error}") from None
+
+
+@contextmanager
+def _client(address: str) -> Iterator[Any]:
+    try:
+        import dask
+        from distributed import Client
+    except ImportError:
+        raise MissingExtraError("a scheduler needs Dask: pip install 'relicglass[dask]'") from None
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        reason = redact(str(error))
+        raise ClusterError(f"cannot reach a Dask scheduler at {redact(address)}: {reason}") from None
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}):
+        yield client

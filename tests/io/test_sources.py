@@ -1,0 +1,107 @@
+import os
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from relicglass.chemistry.survey import Survey
+from relicglass.errors import InputError
+from relicglass.io.listing import list_files
+from relicglass.io.reading import ReadOptions
+from relicglass.io.sources import Sources, open_sources, survey_batches
+
+GLASS = {"SiO2": 70.0, "K2O": 20.0, "CaO": 9.0}
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(name, **other):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    frame = pl.DataFrame([{**other, **GLASS}])
+    frame.write_parquet(name) if name.endswith(".parquet") else frame.write_csv(name)
+
+
+def passed_through(*names, **settings):
+    return pl.concat([survey.other for survey in survey_batches(Sources(names, **settings), ReadOptions())])
+
+
+def test_folders_and_globs_give_each_table_once_in_natural_order():
+    tables = ["in/deep/a.CSV", "in/part.2.csv", "in/part.10.csv"]
+    for name in [*tables, "in/.hidden.csv", "in/~$open.xlsx", "in/notes.md"]:
+        write(name)
+    for names in (["in"], ["in/deep", "in/*.csv", "./in/part.2.csv"], ["i?"]):
+        assert [file.path for file in list_files(names)] == tables
+
+
+def test_a_name_with_brackets_is_a_file_before_it_is_a_glob():
+    write("a[1].csv")
+    write("a1.csv")
+    assert [file.path for file in list_files(["a[1].csv"])] == ["a[1].csv"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [(".", "has no CSV"), ("*.csv", "no file matches"), ("a.csv", "a.csv")]
+)
+def test_nothing_to_read_is_an_error(name, cause):
+    with pytest.raises(InputError, match=cause):
+        passed_through(name)
+
+
+def test_files_with_different_columns_lose_nothing():
+    write("in/1.csv", sample="007", site="Xian")
+    write("in/2.parquet", depth=1.5, sample=2**60 + 1)
+    write("in/3.parquet", depth=2.5)
+    assert passed_through("in", file_column="file").rows() == [
+        ("in/1.csv", "007", "Xian", None),
+        ("in/2.parquet", str(2**60 + 1), None, 1.5),
+        ("in/3.parquet", None, None, 2.5),
+    ]
+
+
+def test_an_oxide_that_one_file_lacks_is_not_measured_there():
+    write("1.csv", PbO=0.5)
+    write("2.csv")
+    survey = Survey.concat(list(survey_batches(Sources(["*.csv"]), ReadOptions())))
+    assert survey.oxides["PbO"].to_list() == [0.5, None]
+
+
+@pytest.mark.parametrize("name", ["in", "in/*/*.parquet"])
+def test_partition_folders_give_their_columns(name):
+    write("in/site=Xi%27an/0.parquet", sample="a")
+    write("in/site=__HIVE_DEFAULT_PARTITION__/0.parquet", sample="b")
+    assert passed_through(name).to_dicts() == [
+        {"site": "Xi'an", "sample": "a"},
+        {"site": None, "sample": "b"},
+    ]
+
+
+def test_a_pipe_among_files_is_read_once():
+    write("1.csv", sample="a")
+    reading, writing = os.pipe()
+    os.write(writing, b"site,SiO2,K2O,CaO\nXian,70,20,9\n")
+    os.close(writing)
+    assert passed_through("1.csv", f"/dev/fd/{reading}").rows() == [("a", None), (None, "Xian")]
+    os.close(reading)
+
+
+def test_a_bad_file_is_named_before_any_row_is_read(tmp_path):
+    write("1.csv")
+    (tmp_path / "2.csv").write_text("name,colour\nbead,blue\n")
+    with pytest.raises(InputError, match=r"2\.csv"):
+        open_sources(Sources(["."]), ReadOptions()).__enter__()
+
+
+@pytest.mark.parametrize(
+    ("names", "settings", "cause"),
+    [(["a.csv", "a.db"], {}, "only input"), (["a.csv"], {"table": "t"}, "need a database")],
+)
+def test_options_that_do_not_fit_the_input_are_refused(names, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        Sources(names, **settings)
+
+
+def test_sources_print_without_the_password():
+    assert str(Sources(["postgresql://me:secret@host/db"])) == "postgresql://me:***@host/db"
