@@ -1,0 +1,103 @@
+"""`relicglass analyze`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from relicglass.chemistry.options import ReadOptions
+from relicglass.cli.common import Seed, Totals, new_app, parse_totals, progress_bar
+from relicglass.cli.fitting import Group, Label, Weathered
+from relicglass.cli.reading import with_reading_options
+from relicglass.errors import InputError
+from relicglass.models.options import METHODS
+
+app = new_app()
+
+
+@app.command()
+@with_reading_options
+def analyze(
+    source: Annotated[
+        str, typer.Argument(metavar="IN", help="A table of analyses, or - for standard input.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The report's folder.")],
+    label: Label = None,
+    group: Group = None,
+    weathered: Weathered = None,
+    unknowns: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Analyses to classify, besides the rows with no label.")
+    ] = None,
+    totals: Totals = None,
+    oxides: Annotated[
+        str | None,
+        typer.Option(metavar="NAMES", help="The oxides to use, with commas between them. Default: all."),
+    ] = None,
+    methods: Annotated[
+        str, typer.Option(metavar="NAMES", help="The classifiers to compare, with commas between them.")
+    ] = ",".join(METHODS),
+    linkage: Annotated[
+        Literal["ward", "average"], typer.Option(help="For the dendrograms of oxides.")
+    ] = "ward",
+    subtypes: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[TYPE=]K",
+            help="Sub-types in every type, or in one. May be repeated. Default: chosen by silhouette.",
+        ),
+    ] = None,
+    raw_subtypes: Annotated[
+        bool, typer.Option("--raw-subtypes", help="Cluster the compositions as measured, not restored.")
+    ] = False,
+    seed: Seed = 0,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Study a table of analyses, and write a report with its tables and figures.
+
+    DIR gets report.html, tables.xlsx and figures/. An earlier report there is replaced; other files stay.
+
+    \b
+    Examples:
+      relicglass analyze attachment.xlsx -o study
+      relicglass analyze beads.csv --label site --group bead -o beads-study
+      relicglass analyze attachment.xlsx --raw-subtypes --subtypes high-potassium=2 --subtypes lead-barium=3 -o papers
+    """
+    from relicglass import report, study
+    from relicglass.report.folder import check_folder
+
+    check_folder(output)
+    chosen: Any = methods.replace(",", " ").split()
+    with progress_bar("Reading") as update:
+        results = study.analyze(
+            source,
+            label,
+            group=group,
+            weathered=weathered,
+            unknowns=unknowns,
+            totals=parse_totals(totals),
+            oxides=None if oxides is None else tuple(oxides.replace(",", " ").split()),
+            methods=chosen,
+            linkage=linkage,
+            subtypes=_subtype_counts(subtypes or []),
+            raw_subtypes=raw_subtypes,
+            seed=seed,
+            reading=reading,
+            progress=lambda share, step: update(0.7 * share, step),
+        )
+        title = "Glass study" if source == "-" else f"Glass study: {Path(source).name}"
+        page = report.write_report(
+            results,
+            output,
+            title=title,
+            progress=lambda share: update(0.7 + 0.3 * share, "Writing the report"),
+        )
+    typer.echo(f"{report.summary(results)}\n\nWrote {page}")
+
+
+def _subtype_counts(items: list[str]) -> int | dict[str, int] | None:
+    pairs = [item.rpartition("=")[::2] for item in items]
+    if not all(count.strip().isdecimal() and (name or len(items) == 1) for name, count in pairs):
+        raise InputError(f"--subtypes takes one number, or TYPE=K for each type; received {', '.join(items)}")
+    counts = {name.strip(): int(count) for name, count in pairs}
+    return counts.get("", counts)

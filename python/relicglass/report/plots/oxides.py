@@ -1,0 +1,139 @@
+"""Plots of the statistics, and of the relations among oxides."""
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from relicglass.chemistry.survey import AS_WRITTEN
+from relicglass.errors import InputError
+from relicglass.report.plots import style
+from relicglass.report.text import formula, p_value
+from relicglass.study.association import Associations
+from relicglass.study.description import Histogram
+from relicglass.study.relations import OxideTree
+
+_SCORES = {
+    "variance": "Variance",
+    "spearman": "|Spearman's ρ| with type",
+    "information_gain": "Information gain (bits)",
+}
+
+
+def histogram(counts: Histogram, ax: Axes | None = None, *, legend: bool = True) -> Axes:
+    """One oxide, stacked by group. More than eight groups are pooled."""
+    ax = style.start(ax)
+    pooled = len(counts.groups) > len(style.COLOURS)
+    layers = counts.counts.sum(axis=0, keepdims=True) if pooled else counts.counts
+    steps = [
+        ax.stairs(top, counts.edges, baseline=top - layer, fill=True, color=colour, linewidth=0, label=name)
+        for layer, top, colour, name in zip(
+            layers, layers.cumsum(axis=0), style.COLOURS, counts.groups, strict=False
+        )
+    ]
+    ax.xaxis.set_major_locator(MaxNLocator(4))
+    ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    if legend and len(steps) > 1:
+        style.legend(ax, steps, counts.groups)
+    unit = AS_WRITTEN if counts.oxide.endswith(AS_WRITTEN) else " (wt%)"
+    return style.finish(ax, x=formula(counts.oxide) + unit, y="Analyses")
+
+
+def group_means(descriptives: pl.DataFrame, ax: Axes | None = None) -> Axes:
+    """The mean of each oxide in each group, coloured by its place between the lowest and highest group."""
+    groups, oxides = (descriptives[name].unique(maintain_order=True).to_list() for name in ("group", "oxide"))
+    ax = style.start(ax, 9, 1.5 + 0.3 * len(groups))
+    means = descriptives["mean"].to_numpy().reshape(len(groups), len(oxides))
+    low, high = np.fmin.reduce(means), np.fmax.reduce(means)
+    shades = (means - low) / np.where(high > low, high - low, 1)
+    cells = style.heat_map(
+        ax, shades, groups, [formula(name) for name in oxides], cmap="Blues", vmin=0, vmax=1
+    )
+    ax.figure.colorbar(cells, ax=ax, aspect=12, pad=0.02).set_ticks([0, 1], labels=["lowest", "highest"])
+    if len(groups) <= 16 and len(oxides) <= 16:
+        for (row, column), mean in np.ndenumerate(means):
+            text = "" if np.isnan(mean) else f"{mean:.{2 if mean < 10 else 1 if mean < 100 else 0}f}"
+            colour = "white" if shades[row, column] > 0.6 else "black"
+            ax.text(
+                column, row, text, ha="center", va="center", color=colour, fontsize="small", in_layout=False
+            )
+    return style.finish(ax)
+
+
+def association(tested: Associations, first: str, second: str, ax: Axes | None = None) -> Axes:
+    """The shares of `first`'s categories within each category of `second`."""
+    counts, test = (table.filter(first=first, second=second) for table in (tested.counts, tested.tests))
+    if test.is_empty():
+        raise InputError(f"the tested pairs are {tested.tests.select('first', 'second').rows()}")
+    ax = style.start(ax)
+    parts, bars = (counts[f"{side}_category"].unique(maintain_order=True) for side in ("first", "second"))
+    table = counts["relics"].to_numpy().reshape(len(parts), len(bars))
+    shares = table / table.sum(axis=0)
+    drawn = [
+        ax.barh(range(len(bars)), share, left=end - share, color=style.look(position)["color"], edgecolor="w")
+        for position, (share, end) in enumerate(zip(shares, shares.cumsum(axis=0), strict=True))
+    ]
+    names = [f"{style.short(name, 20)} ({total:,})" for name, total in zip(bars, table.sum(0), strict=True)]
+    style.label_rows(ax, names, 40)
+    style.legend(ax, [part[0] for part in drawn], parts, beside=True)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    p = test["permutation_p"][0] or test["p"][0]
+    title = f"{style.short(second)}: V = {test['cramers_v'][0]:.2f}, {p_value(p)}"
+    return style.finish(ax, title, "Share of relics")
+
+
+def selection(table: pl.DataFrame, score: str = "spearman", ax: Axes | None = None) -> Axes:
+    """The oxides by `variance`, `spearman` or `information_gain`. Those that are kept are blue."""
+    if score not in _SCORES:
+        raise InputError(f"score must be one of {', '.join(_SCORES)}; received {score!r}")
+    ax = style.start(ax)
+    ranked = table.sort(pl.col(score).abs(), descending=True, maintain_order=True)
+    colours = [style.BLUE if kept else "#BBBBBB" for kept in ranked[f"kept_by_{score}"]]
+    ax.barh(range(len(ranked)), ranked[score].abs(), color=colours)
+    style.label_rows(ax, [formula(name) for name in ranked["oxide"]])
+    return style.finish(ax, x=_SCORES[score])
+
+
+def dendrogram(tree: OxideTree, ax: Axes | None = None) -> Axes:
+    """One group's oxides, with a colour for each cluster."""
+    ax = style.start(ax)
+    order = _leaf_order(tree)
+    cluster_of = {oxide: number for number, cluster in enumerate(tree.clusters) for oxide in cluster}
+    colours = [style.look(cluster_of[oxide])["color"] for oxide in tree.oxides]
+    places = [(0.0, float(order.index(leaf))) for leaf in range(len(order))]
+    ax.scatter(*zip(*places, strict=True), c=colours, s=18, zorder=3, clip_on=False)
+    brackets = []
+    for left, right, height, _ in tree.linkage:
+        (x1, y1), (x2, y2) = places[int(left)], places[int(right)]
+        brackets.append([(x1, y1), (height, y1), (height, y2), (x2, y2)])
+        places.append((height, (y1 + y2) / 2))
+        colours.append(colours[int(left)] if colours[int(left)] == colours[int(right)] else style.GREY)
+    ax.add_collection(LineCollection(brackets, colors=colours[len(order) :], linewidths=1.5))
+    ax.set_xlim(0, max(tree.linkage[-1, 2] * 1.03, 1e-6))
+    ax.spines["left"].set_visible(False)
+    style.label_rows(ax, [formula(tree.oxides[leaf]) for leaf in order])
+    ax.tick_params(axis="y", pad=6)
+    return style.finish(ax, _title(tree), "Linkage distance")
+
+
+def correlations(tree: OxideTree, ax: Axes | None = None) -> Axes:
+    """One group's correlation matrix, in the order of its dendrogram."""
+    ax = style.start(ax, 5.5, 4.5)
+    order = _leaf_order(tree)
+    names = [formula(tree.oxides[leaf]) for leaf in order]
+    cells = style.heat_map(
+        ax, tree.correlations[np.ix_(order, order)], names, names, cmap="RdBu_r", vmin=-1, vmax=1
+    )
+    ax.figure.colorbar(cells, ax=ax, ticks=[-1, 0, 1], label="Pearson's r")
+    return style.finish(ax, _title(tree))
+
+
+def _leaf_order(tree: OxideTree) -> list[int]:
+    from scipy.cluster.hierarchy import leaves_list
+
+    return [int(leaf) for leaf in leaves_list(tree.linkage)]
+
+
+def _title(tree: OxideTree) -> str:
+    return f"{style.short(tree.group)} (n = {tree.analyses:,})"

@@ -1,0 +1,34 @@
+"""Fitting any number of groups into a figure or a table."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from relicglass.report.blocks import Panel
+
+MOST_GROUPS = 8
+
+
+def panels_of(items: Iterable[Any], *draws: Callable[..., object]) -> list[Panel]:
+    return [partial(draw, item) for item in items for draw in draws]
+
+
+def largest(items: Sequence[Any], size: Callable[[Any], int]) -> list[Any]:
+    """As many of the largest as a figure has room for, in their own order."""
+    ranked = sorted(range(len(items)), key=lambda position: -size(items[position]))
+    return [items[position] for position in sorted(ranked[:MOST_GROUPS])]
+
+
+def say_which(some: Sequence[Any], every: Sequence[Any], rule: str, noun: str) -> str:
+    return f" These are the {rule} {len(some)} of {len(every)} {noun}." if len(some) < len(every) else ""
+
+
+def stacked_by_type(parts: Sequence[Any], table: Callable[[Any], pl.DataFrame | None]) -> pl.DataFrame:
+    """One table from those of each type."""
+    tables = {part.type: table(part) for part in parts}
+    frames = [
+        own.select(pl.lit(name).alias("type"), pl.all()) for name, own in tables.items() if own is not None
+    ]
+    return pl.concat(frames, how="diagonal_relaxed") if frames else pl.DataFrame()

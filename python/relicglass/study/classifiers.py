@@ -1,0 +1,160 @@
+"""Part 3: every classifier, compared with whole relics left out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from relicglass.errors import InputError
+from relicglass.models.classifying import fit_classifier
+from relicglass.models.learning import MAX_ROWS
+from relicglass.models.network_classifier import GeneticNetwork
+from relicglass.models.options import METHODS, Method
+from relicglass.models.tree_classifiers import BoostedTrees, SingleTree
+from relicglass.models.validation import folds, held_out
+from relicglass.numerics.arrays import FloatArray, Progress
+from relicglass.numerics.statistics import wilson_interval
+from relicglass.study.dataset import Dataset
+from relicglass.study.notes import Note, UnsupportedStep, analyses, listed
+
+_REJECTED = -1
+
+
+@dataclass(frozen=True)
+class Comparison:
+    folds: int
+    accuracy: pl.DataFrame
+    """One row a method. Its 95% interval counts relics, since the spots of one relic are not independent."""
+    commonest_share: float
+    """The accuracy of always naming the commonest type."""
+    by_type: pl.DataFrame
+    errors: pl.DataFrame
+    unknowns: pl.DataFrame
+    """The nearest type of each unknown, by each method."""
+    models: dict[str, Any]
+    """Each method, fitted on all the analyses."""
+    notes: tuple[Note, ...]
+    rules: Sequence[str] = ()
+    importances: pl.DataFrame = field(default_factory=pl.DataFrame)
+    hidden_units: int = 0
+    search_errors: Sequence[float] = ()
+
+
+def compare_classifiers(
+    data: Dataset, *, methods: Sequence[Method] = METHODS, progress: Progress = None
+) -> Comparison:
+    """Test each of `fit`'s methods on relics that it has not seen, then fit it on all of them."""
+    methods = checked_methods(methods)
+    data.require_types()
+    data.require_spread()
+    notes: list[Note] = []
+    data = data.sample("The comparison of classifiers", notes)
+    training = data.training
+    relics = [
+        len(np.unique(training.groups[training.codes == code])) for code in range(len(training.classes))
+    ]
+    if sum(count > 1 for count in relics) < 2:
+        raise UnsupportedStep("to leave a relic out, two types need two relics or more")
+    if lone := [name for name, count in zip(training.classes, relics, strict=True) if count == 1]:
+        reason = "a type with one relic cannot be learnt without it, so its analyses count as errors"
+        notes.append(Note("left out", f"A fair test of {listed(lone)}", reason))
+
+    guesses, models = {}, {}
+    for done, method in enumerate(methods):
+
+        def report(share: float, done: int = done) -> None:
+            if progress:
+                progress((done + share) / len(methods))
+
+        guesses[method] = _best(held_out(training, method, report))
+        models[method] = fit_classifier(training, method)
+        if len(training) > MAX_ROWS.get(method, len(training)):
+            notes.append(
+                Note("sampled", f"The {method} method", f"a fit takes about {analyses(MAX_ROWS[method])}")
+            )
+
+    types, counts = pl.Series([*training.classes, None]), np.bincount(training.codes)
+    right = {
+        method: np.bincount(training.codes, guess == training.codes).astype(int)
+        for method, guess in guesses.items()
+    }
+    compared = Comparison(
+        folds=len(folds(training)),
+        accuracy=pl.DataFrame(
+            [_accuracy(data, method, guesses[method], right[method]) for method in methods]
+        ),
+        commonest_share=float(counts.max() / counts.sum()),
+        by_type=pl.DataFrame({"type": training.classes, "analyses": counts} | right),
+        errors=pl.concat(_errors(data, method, guess, types) for method, guess in guesses.items()),
+        unknowns=_unknowns(data, models, types, notes),
+        models=models,
+        notes=tuple(notes),
+    )
+    return _explained(compared, training.oxides, training.classes)
+
+
+def checked_methods(methods: Sequence[Method]) -> list[Method]:
+    distinct = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
+    if not distinct or not set(distinct) <= set(METHODS):
+        raise InputError(f"methods must be among {listed(METHODS)}; received {', '.join(distinct) or 'none'}")
+    return distinct
+
+
+def _best(shares: FloatArray) -> np.ndarray:
+    return np.where(shares.any(axis=1), shares.argmax(axis=1), _REJECTED)
+
+
+def _accuracy(data: Dataset, method: str, guess: np.ndarray, right: np.ndarray) -> dict[str, Any]:
+    training = data.training
+    share = float(right.sum() / len(training))
+    low, high = wilson_interval(share, len(np.unique(training.groups)))
+    return {
+        "method": method,
+        "correct": int(right.sum()),
+        "rejected": int((guess == _REJECTED).sum()),
+        "analyses": len(training),
+        "accuracy": share,
+        "low": low,
+        "high": high,
+        "balanced_accuracy": float((right / np.bincount(training.codes)).mean()),
+    }
+
+
+def _errors(data: Dataset, method: str, guess: np.ndarray, types: pl.Series) -> pl.DataFrame:
+    wrong = np.flatnonzero(guess != data.training.codes)
+    table = {
+        "sample": data.names(wrong),
+        "type": types.gather(data.training.codes[wrong]),
+        "predicted": types.gather(guess[wrong]),
+    }
+    return pl.DataFrame(table).select(pl.lit(method).alias("method"), pl.all())
+
+
+def _unknowns(data: Dataset, models: dict[str, Any], types: pl.Series, notes: list[Note]) -> pl.DataFrame:
+    unknowns, names = data.some_unknowns("Unknowns by each method", notes)
+    values = np.column_stack(unknowns.arrays(data.training.oxides))
+    usable = ~np.isnan(values).all(axis=1)
+    if not usable.any():
+        return pl.DataFrame()
+    verdicts = {
+        method: types.gather(_best(model.probabilities(values[usable]))) for method, model in models.items()
+    }
+    return pl.DataFrame({"sample": names.filter(usable)} | verdicts)
+
+
+def _explained(compared: Comparison, oxides: tuple[str, ...], types: tuple[str, ...]) -> Comparison:
+    """With what each kind of model can say of itself."""
+    for model in compared.models.values():
+        if isinstance(model, SingleTree):
+            compared = replace(compared, rules=model.rules(oxides, types))
+        elif isinstance(model, BoostedTrees):
+            shares = pl.DataFrame({"oxide": oxides, "importance": np.asarray(model.importances, dtype=float)})
+            ranked = shares.filter(pl.col("importance") > 0).sort(
+                "importance", descending=True, maintain_order=True
+            )
+            compared = replace(compared, importances=ranked)
+        elif isinstance(model, GeneticNetwork):
+            compared = replace(compared, hidden_units=model.hidden, search_errors=list(model.history))
+    return compared

@@ -1,0 +1,84 @@
+"""Descriptive tables and histograms of the oxides, by type and weathering."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import polars as pl
+
+from relicglass.numerics.arrays import FloatArray
+from relicglass.numerics.statistics import Summary, Whole, false_discovery_rates, summarize
+from relicglass.study.dataset import Dataset
+
+_SUMMARY = dict.fromkeys(asdict(Summary(0)), pl.Float64) | {"n": pl.Int64}
+
+
+@dataclass(frozen=True)
+class Histogram:
+    oxide: str
+    edges: FloatArray
+    groups: tuple[str, ...]
+    counts: Whole
+    """One row a group, one column a bin."""
+
+
+def descriptive_table(data: Dataset) -> pl.DataFrame:
+    """One row for each group and oxide. `n` counts the analyses that measured the oxide."""
+    rows = [
+        {"group": group.name, "oxide": oxide, "detected": int((column > 0).sum())} | asdict(summarize(column))
+        for group in data.groups
+        for oxide, column in zip(data.training.oxides, data.training.values[group.rows].T, strict=True)
+    ]
+    return pl.DataFrame(rows, {"group": pl.String, "oxide": pl.String, **_SUMMARY, "detected": pl.Int64})
+
+
+def histograms(data: Dataset) -> tuple[Histogram, ...]:
+    """One for each oxide that was measured, with the same bins for every group."""
+    names, made = tuple(group.name for group in data.groups), []
+    for oxide, column in zip(data.training.oxides, data.training.values.T, strict=True):
+        measured = column[~np.isnan(column)]
+        if len(measured):
+            bins = int(np.clip(np.sqrt(len(measured)) * 1.5, 5, 40))
+            low, high = measured.min(), measured.max()
+            edges = np.linspace(low, high if high > low else low + 1, bins + 1)
+            counts = np.array([np.histogram(column[group.rows], edges)[0] for group in data.groups])
+            made.append(Histogram(oxide, edges, names, counts))
+    return tuple(made)
+
+
+def weathering_changes(data: Dataset) -> pl.DataFrame:
+    """Weathered against unweathered glass in each type, by Welch's test on one mean for each relic.
+
+    `q` is the false discovery rate among the type's oxides. A type needs three relics in each state.
+    """
+    from scipy import stats
+
+    rows = []
+    for code, name in enumerate(data.training.classes):
+        states = [
+            _relic_means(data, (data.training.codes == code) & (data.training.weathered == state))
+            for state in (0, 1)
+        ]
+        tests = []
+        for oxide in data.training.oxides:
+            before, after = (summarize(means[oxide]) for means in states)
+            if min(before.n, after.n) >= 3 and (before.sd or after.sd):
+                test = stats.ttest_ind_from_stats(
+                    before.mean, before.sd, before.n, after.mean, after.sd, after.n, equal_var=False
+                )
+                tests.append((name, oxide, before.mean, after.mean, float(test.pvalue)))
+        rates = false_discovery_rates(np.array([test[-1] for test in tests]))
+        rows += [(*test, rate) for test, rate in zip(tests, rates.tolist(), strict=True)]
+    schema = {"type": pl.String, "oxide": pl.String} | dict.fromkeys(
+        ["unweathered", "weathered", "p", "q"], pl.Float64
+    )
+    table = pl.DataFrame(rows, schema, orient="row")
+    return table.insert_column(4, (table["weathered"] - table["unweathered"]).alias("change"))
+
+
+def _relic_means(data: Dataset, rows: np.ndarray) -> dict[str, FloatArray]:
+    _, relics = np.unique(data.training.groups[rows], return_inverse=True)
+    means = {}
+    for oxide, column in zip(data.training.oxides, data.training.values[rows].T, strict=True):
+        counts = np.bincount(relics, ~np.isnan(column))
+        means[oxide] = np.bincount(relics, np.nan_to_num(column))[counts > 0] / counts[counts > 0]
+    return means

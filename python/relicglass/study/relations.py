@@ -1,0 +1,150 @@
+"""Part 2: which oxides rise and fall together in each group, and how the groups differ in that."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from relicglass.errors import InputError
+from relicglass.numerics.arrays import FloatArray
+from relicglass.numerics.silhouette import silhouette_score
+from relicglass.numerics.statistics import correlation_heterogeneity, false_discovery_rates, varies
+from relicglass.numerics.ward import cut, ward
+from relicglass.study.dataset import Dataset, Group
+from relicglass.study.notes import Note, UnsupportedStep, analyses, attempt, listed
+
+Linkage = Literal["ward", "average"]
+LEAST_ANALYSES, MOST_CLUSTERS = 5, 6
+
+
+@dataclass(frozen=True)
+class OxideTree:
+    """The oxides of one group, clustered by their z-scores."""
+
+    group: str
+    analyses: int
+    oxides: tuple[str, ...]
+    correlations: FloatArray
+    linkage: FloatArray
+    """SciPy's matrix. Two oxides with correlation r lie at the squared distance 2 (1 - r)."""
+    clusters: tuple[tuple[str, ...], ...]
+    silhouettes: dict[int, float]
+    """The mean silhouette for each number of clusters."""
+
+
+@dataclass(frozen=True)
+class Relations:
+    method: Linkage
+    trees: tuple[OxideTree, ...]
+    differences: pl.DataFrame
+    """One row a pair of oxides: its lowest and highest correlation, and a test that all are equal."""
+    distances: pl.DataFrame
+    """One row a pair of groups: the root mean square difference of their correlations."""
+    notes: tuple[Note, ...]
+
+
+def relate_oxides(
+    data: Dataset, *, linkage: Linkage = "ward", k: Mapping[str, int] | None = None
+) -> Relations:
+    """Cluster the oxides within each type and state of weathering.
+
+    `linkage="average"` is SPSS's default: average linkage on squared distances. `k` gives the number of
+    clusters for a group, by its name; the others get the number with the best silhouette.
+    """
+    if linkage not in ("ward", "average"):
+        raise InputError(f"linkage must be ward or average; received {linkage!r}")
+    k, names = k or {}, [group.name for group in data.groups]
+    if strangers := [name for name in k if name not in names]:
+        raise InputError(f"k names {listed(strangers)}, but the groups are {listed(names)}")
+    notes: list[Note] = []
+    grow = partial(_tree, data, linkage, notes)
+    attempts = (
+        attempt(f"Dendrogram of {group.name}", partial(grow, group, k.get(group.name)), notes)
+        for group in data.groups
+    )
+    trees = tuple(tree for tree in attempts if tree)
+    if not trees:
+        raise UnsupportedStep(f"no group has {LEAST_ANALYSES} analyses with three oxides that vary")
+    by_pair = _correlations_by_pair(data.training.oxides, trees)
+    return Relations(
+        linkage,
+        trees,
+        _differences(data.training.oxides, trees, by_pair),
+        _distances(trees, by_pair),
+        tuple(notes),
+    )
+
+
+def _tree(data: Dataset, method: Linkage, notes: list[Note], group: Group, k: int | None) -> OxideTree:
+    if len(group.rows) < LEAST_ANALYSES:
+        raise UnsupportedStep(f"the group has too few analyses; correlations need {LEAST_ANALYSES}")
+    block = data.complete(f"the dendrogram of {group.name}", notes, group.rows)
+    varying = varies(block.values)
+    oxides = np.array(block.oxides)[varying]
+    if len(oxides) < 3 or len(block.rows) < LEAST_ANALYSES:
+        raise UnsupportedStep(f"it has {analyses(len(block.rows))} and {len(oxides)} oxides that vary")
+    if not varying.all():
+        constant = listed(np.array(block.oxides)[~varying].tolist())
+        notes.append(Note("left out", f"{constant} in the dendrogram of {group.name}", "no variation"))
+    if k is not None and not 2 <= k < len(oxides):
+        raise InputError(f"k for {group.name} must be from 2 to {len(oxides) - 1}; received {k}")
+
+    correlations = np.corrcoef(block.values[:, varying], rowvar=False)
+    # Points at the same distances as the z-scored columns, in as many dimensions as there are oxides.
+    sizes, axes = np.linalg.eigh(correlations)
+    points = axes * np.sqrt(np.maximum(sizes, 0))
+    tree = ward(points) if method == "ward" else _average_linkage(points)
+    counts = sorted({*range(2, min(MOST_CLUSTERS, len(oxides) - 1) + 1), k or 2})
+    silhouettes = {count: float(silhouette_score(points, cut(tree, count))) for count in counts}
+    labels = cut(tree, k or max(silhouettes, key=silhouettes.__getitem__))
+    clusters = tuple(tuple(oxides[labels == label].tolist()) for label in dict.fromkeys(labels.tolist()))
+    return OxideTree(
+        group.name, len(block.rows), tuple(oxides.tolist()), correlations, tree, clusters, silhouettes
+    )
+
+
+def _average_linkage(points: FloatArray) -> FloatArray:
+    from scipy.cluster.hierarchy import linkage
+
+    return np.asarray(linkage(points, "average", metric="sqeuclidean"))
+
+
+def _correlations_by_pair(oxides: tuple[str, ...], trees: tuple[OxideTree, ...]) -> FloatArray:
+    """One row a group, one column a pair of oxides, and NaN where the group lacks one of them."""
+    squares = np.full((len(trees), len(oxides), len(oxides)), np.nan)
+    for square, tree in zip(squares, trees, strict=True):
+        positions = [oxides.index(oxide) for oxide in tree.oxides]
+        square[np.ix_(positions, positions)] = tree.correlations
+    return squares[:, *np.triu_indices(len(oxides), 1)]
+
+
+def _differences(oxides: tuple[str, ...], trees: tuple[OxideTree, ...], by_pair: FloatArray) -> pl.DataFrame:
+    p = correlation_heterogeneity(by_pair, np.array([tree.analyses for tree in trees]))
+    tested = ~np.isnan(p)
+    first, second = (pl.Series(oxides).gather(side[tested]) for side in np.triu_indices(len(oxides), 1))
+    groups, correlations = pl.Series([tree.group for tree in trees]), by_pair[:, tested]
+    table = {
+        "first": first,
+        "second": second,
+        "lowest_r": np.nanmin(correlations, axis=0),
+        "lowest_in": groups.gather(np.nanargmin(correlations, axis=0)),
+        "highest_r": np.nanmax(correlations, axis=0),
+        "highest_in": groups.gather(np.nanargmax(correlations, axis=0)),
+        "p": p[tested],
+        "q": false_discovery_rates(p[tested]),
+    }
+    return pl.DataFrame(table).sort("p", maintain_order=True)
+
+
+def _distances(trees: tuple[OxideTree, ...], by_pair: FloatArray) -> pl.DataFrame:
+    rows = []
+    for first, second in combinations(range(len(trees)), 2):
+        gaps = by_pair[first] - by_pair[second]
+        if len(gaps := gaps[~np.isnan(gaps)]):
+            rows.append((trees[first].group, trees[second].group, len(gaps), np.sqrt((gaps**2).mean())))
+    schema = {"first": pl.String, "second": pl.String, "pairs": pl.Int64, "rms_difference": pl.Float64}
+    return pl.DataFrame(rows, schema, orient="row")

@@ -1,0 +1,56 @@
+"""Part 1: descriptive statistics, associations, and the oxides that tell the types apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from relicglass.numerics import selection
+from relicglass.study.association import Associations, associations
+from relicglass.study.dataset import Dataset
+from relicglass.study.description import Histogram, descriptive_table, histograms, weathering_changes
+from relicglass.study.notes import Note, attempt
+
+KEPT_OXIDES = 8
+LEAST_VARIANCE = 0.1
+
+
+@dataclass(frozen=True)
+class Statistics:
+    descriptives: pl.DataFrame
+    histograms: tuple[Histogram, ...]
+    changes: pl.DataFrame
+    """How each oxide's mean differs in weathered glass. Empty where the states cannot be compared."""
+    associations: Associations | None
+    selection: pl.DataFrame | None
+    """Each oxide's variance, Spearman correlation with type and information gain, and which keep it."""
+    notes: tuple[Note, ...]
+
+
+def describe(data: Dataset) -> Statistics:
+    """Describe the oxides by type and weathering, test the attributes, and rank the oxides."""
+    notes: list[Note] = []
+    associated = attempt("Chi-square tests", lambda: associations(data), notes)
+    ranked = attempt("Selection of oxides", lambda: _selection(data, notes), notes)
+    notes += associated.notes if associated else ()
+    return Statistics(
+        descriptive_table(data), histograms(data), weathering_changes(data), associated, ranked, tuple(notes)
+    )
+
+
+def _selection(data: Dataset, notes: list[Note]) -> pl.DataFrame:
+    block = data.complete("the selection of oxides", notes)
+    codes = data.training.codes[block.rows]
+    data.require_types(block.rows)
+    keep = min(KEPT_OXIDES, len(block.oxides))
+    choices = {
+        "variance": selection.select_by_variance(block.values, LEAST_VARIANCE),
+        "spearman": selection.select_by_correlation(block.values, codes, keep),
+        "information_gain": selection.select_by_information_gain(block.values, codes, keep),
+    }
+    positions = np.arange(len(block.oxides))
+    return pl.DataFrame(
+        {"oxide": block.oxides}
+        | {name: choice.scores for name, choice in choices.items()}
+        | {f"kept_by_{name}": np.isin(positions, choice.selected) for name, choice in choices.items()}
+    )
