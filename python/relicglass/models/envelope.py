@@ -57,18 +57,22 @@ class Envelope(Stored, frozen=True):
             LinearMap(mean, axis, origin) for mean, axis in zip(self.means[:, measured], axes, strict=True)
         ]
 
-    def unaccounted(self, measured: Measured, base_lacking: int) -> tuple[float, float]:
+    def unaccounted(self, measured: Measured, base_lacking: dict[str, int]) -> tuple[float, float]:
         """How many wt% of this type may be something other than the measured oxides: the least and the most.
 
-        `base_lacking` counts the base-glass oxides that were not measured.
+        `base_lacking` has the position of each base-glass oxide that was not measured.
         """
         essential = float(np.delete(self.low, measured).sum())
-        if essential and base_lacking > 1:
+        if essential and len(base_lacking) > 1:
             # What the total lacks could be any of them, so nothing shows that the essential one is there.
             return UNBOUNDED, UNBOUNDED
         variances = self.covariances[:, measured][:, :, measured].sum(axis=(1, 2))
-        rests = 100 - self.means[:, measured].sum(axis=1) + 2.5 * np.sqrt(variances.clip(0))
-        return essential or -UNBOUNDED, float(rests.max(initial=0) + _MARGIN)
+        reach = 2.5 * np.sqrt(variances.clip(0)) + _MARGIN
+        if (soda := base_lacking.get("Na2O")) is not None:
+            # Most ancient glass is soda glass, so any excess is taken for soda, and must fit its range.
+            reach = np.minimum(reach, self.high[soda] - self.means[:, soda])
+        rests = 100 - self.means[:, measured].sum(axis=1) + reach
+        return essential or -UNBOUNDED, float(rests.max(initial=_MARGIN))
 
 
 def fit_envelopes(training: Training) -> list[Envelope]:

@@ -144,5 +144,7 @@ def type_plans(model: GlassModel, measured: Measured) -> list[TypePlan]:
     """Each type solved for the measured oxides; none if those are too few."""
     if not model.discriminant.can_tell_apart(measured):
         return []
-    lacking = sum(name in BASE_GLASS and place not in measured for place, name in enumerate(model.oxides))
+    lacking = {
+        name: place for place, name in enumerate(model.oxides) if name in BASE_GLASS and place not in measured
+    }
     return [glass.plan(measured, lacking if model.totals else None) for glass in model.types]

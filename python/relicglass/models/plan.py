@@ -51,8 +51,8 @@ class GlassType(Stored, frozen=True):
         if self.subtypes is not None:
             require_shape("subtypes", self.subtypes, len(self.subtypes), oxides)
 
-    def plan(self, measured: Measured, base_lacking: int | None) -> TypePlan:
-        """`base_lacking` counts the unmeasured base-glass oxides; it is None for partial analyses."""
+    def plan(self, measured: Measured, base_lacking: dict[str, int] | None) -> TypePlan:
+        """`base_lacking` is as for `Envelope.unaccounted`, or None for partial analyses."""
         envelope, places = self.envelope, list(measured)
         rest = (
             (-UNBOUNDED, UNBOUNDED) if base_lacking is None else envelope.unaccounted(measured, base_lacking)
