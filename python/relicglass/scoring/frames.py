@@ -1,0 +1,118 @@
+"""Scoring a caller's data frame. Only its oxides are converted, so the rest come back as they were."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from relicglass.chemistry.survey import Survey
+from relicglass.errors import RelicglassWarning
+from relicglass.io.partitions import dask_head, frame_layout, is_dask_frame
+from relicglass.io.reading import HEAD_ROWS, ReadOptions, as_polars
+from relicglass.io.writing import result_names
+
+ScoreBatch: TypeAlias = Callable[[Survey], pl.DataFrame]
+
+_BATCH_ROWS = 1 << 17
+
+
+def score_frame(table: Any, score_batch: ScoreBatch, options: ReadOptions, threads: int | None) -> Any:
+    """A frame of the table's own kind. Dask's and Polars' lazy frames stay lazy."""
+
+    def scorer(head: Any) -> _Scorer:
+        return _Scorer(as_polars(head), score_batch, options, threads)
+
+    if is_dask_frame(table):
+        head = dask_head(table)
+        score = scorer(head).pandas
+        return table.map_partitions(score, meta=score(head).iloc[:0], enforce_metadata=False)
+    if isinstance(table, pl.LazyFrame):
+        head = table.head(HEAD_ROWS).collect()
+        score = scorer(head).polars
+        # Named in full, because a selection or filter that was moved before the scoring would break it.
+        pushdowns = {"predicate_pushdown": False, "projection_pushdown": False, "slice_pushdown": True}
+        return table.map_batches(score, schema=score(head).schema, streamable=True, **pushdowns)
+    if hasattr(table, "iloc") and hasattr(table, "columns"):
+        return scorer(table.iloc[:HEAD_ROWS]).pandas(table)
+    if hasattr(table, "append_column"):
+        return scorer(table.slice(0, HEAD_ROWS)).arrow(table)
+    frame = as_polars(table)
+    return scorer(frame.head(HEAD_ROWS)).polars(frame)
+
+
+def free_names(taken: Iterable[object], results: Iterable[str]) -> list[str]:
+    """The results' names. Code that reads `scored["status"]` is warned if that is the table's own column."""
+    names = result_names(taken, results)
+    for name, used in names.items():
+        if used != name:
+            message = f"the table has its own {name} column, so the result is in {used}"
+            warnings.warn(message, RelicglassWarning, stacklevel=1)
+    return list(names.values())
+
+
+def beside(other: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    """Results go out as plain text: an Enum refuses `fill_null("")` and comparison with other names."""
+    columns = [column.cast(pl.String) if column.dtype == pl.Enum else column for column in results]
+    named = map(pl.Series.alias, columns, free_names(other.columns, results.columns))
+    return pl.DataFrame([*other, *named])
+
+
+class _Scorer:
+    """Scores frames with the columns of `head`, told by position because pandas may repeat a name."""
+
+    def __init__(
+        self, head: pl.DataFrame, score_batch: ScoreBatch, options: ReadOptions, threads: int | None
+    ) -> None:
+        layout = frame_layout(head, options)
+        read, passed = {*layout.needed, layout.summary_column}, set(layout.other)
+        self._read = {place: name for place, name in enumerate(head.columns) if name in read}
+        self._passed = [place for place, name in enumerate(head.columns) if name in passed]
+        self._layout, self._score_batch, self._threads = layout, score_batch, threads
+
+    def _results(self, read: Any) -> pl.DataFrame:
+        raw = pl.DataFrame(list(map(pl.Series.alias, as_polars(read), self._read.values())))
+        batches = (raw.slice(start, _BATCH_ROWS) for start in range(0, max(len(raw), 1), _BATCH_ROWS))
+        return pl.concat([self._score_batch(self._layout.apply(batch, self._threads)) for batch in batches])
+
+    def polars(self, frame: pl.DataFrame) -> pl.DataFrame:
+        other = pl.DataFrame(list(map(frame.to_series, self._passed)))
+        return beside(other, self._results(frame[:, list(self._read)]))
+
+    def arrow(self, table: Any) -> Any:
+        import pyarrow as pa
+
+        results = self._results(table.select(list(self._read)))
+        scored = table.select(self._passed)
+        for name, column in zip(free_names(scored.column_names, results.columns), results, strict=True):
+            values = column.to_arrow()
+            scored = scored.append_column(
+                name, values if column.dtype.is_float() else values.cast(pa.large_string())
+            )
+        return scored
+
+    def pandas(self, frame: Any) -> Any:
+        import pandas as pd
+
+        results = self._results(frame.iloc[:, list(self._read)])
+        other = frame.iloc[:, self._passed]
+        names = free_names(other.columns, results.columns)
+        added = pd.DataFrame(
+            dict(zip(names, map(_pandas_values, results), strict=True)), frame.index, copy=False
+        )
+        scored = pd.concat([other, added], axis=1)
+        scored.attrs = frame.attrs
+        return scored
+
+
+def _pandas_values(column: pl.Series) -> Any:
+    """In pandas' default types, whether or not PyArrow is installed."""
+    import pandas as pd
+
+    if column.dtype.is_float():
+        return column.to_numpy(writable=True)
+    names = column.dtype if isinstance(column.dtype, pl.Enum) else pl.Enum(column.drop_nulls().unique())
+    codes = column.cast(names).to_physical().cast(pl.Int32).fill_null(-1).to_numpy().astype(np.intp)
+    # With the extra name, a column that is all empty is text too.
+    return pd.Index([*names.categories, ""]).array.take(codes, allow_fill=True)

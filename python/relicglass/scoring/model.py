@@ -1,0 +1,20 @@
+"""The model that a caller means."""
+
+import os
+
+from relicglass.errors import InputError
+from relicglass.models.file import builtin_model, load
+from relicglass.models.glass import GlassModel
+
+
+def glass_model(given: object, store: str | None = None) -> GlassModel:
+    """From a model, its file, its name in the store, or None for the built-in one."""
+    if given is None:
+        return builtin_model()
+    model = load(given) if isinstance(given, str | os.PathLike) else given
+    if not isinstance(model, GlassModel):
+        raise InputError(
+            f"scoring needs a model from `fit`, not a {type(model).__name__}; "
+            "a model of strata goes to `relicglass strata assign`"
+        )
+    return model
