@@ -23,7 +23,10 @@ def glass(recipes=RECIPES, relics=8, seed=0, spread=0.05):
 
 
 def with_unknowns(table, **recipes):
-    rows = [{"sample": name} | dict(zip(OXIDES, map(float, recipe), strict=True)) for name, recipe in recipes.items()]
+    rows = [
+        {"sample": name} | dict(zip(OXIDES, map(float, recipe), strict=True))
+        for name, recipe in recipes.items()
+    ]
     return pl.concat([table, pl.DataFrame(rows)], how="diagonal")
 
 

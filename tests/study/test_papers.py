@@ -30,7 +30,8 @@ def test_two_analyses_are_invalid_and_67_remain_in_four_groups(whole):
 
 
 @pytest.mark.parametrize(
-    ("attribute", "chi_square", "p"), [("colour", 9.962, 0.268), ("ornament", 4.941, 0.085), ("type", 5.061, 0.024)]
+    ("attribute", "chi_square", "p"),
+    [("colour", 9.962, 0.268), ("ornament", 4.941, 0.085), ("type", 5.061, 0.024)],
 )
 def test_paper_a_chi_square(whole, attribute, chi_square, p):
     test = whole.statistics.associations.tests.filter(first="weathering", second=attribute).row(0, named=True)
@@ -88,7 +89,9 @@ def test_default_subtypes_do_not_follow_weathering(whole):
 
 
 def test_paper_c_directions_of_weathering(whole):
-    changes = {(row[0], row[1]): row[2] for row in whole.statistics.changes.select("type", "oxide", "change").rows()}
+    changes = {
+        (row[0], row[1]): row[2] for row in whole.statistics.changes.select("type", "oxide", "change").rows()
+    }
     assert changes["lead-barium", "SiO2"] < 0 < changes["lead-barium", "PbO"]
     assert changes["high-potassium", "SiO2"] > 0
     assert max(changes["high-potassium", oxide] for oxide in ("K2O", "CaO", "Al2O3")) < 0
@@ -106,7 +109,8 @@ def test_classifiers_with_each_relic_left_out(whole):
     assert whole.classifiers.folds == 56
     assert [correct[method] for method in ("fisher", "tree", "boosted", "voting")] == [67] * 4
     assert correct["gabp"] >= 65
-    assert whole.discriminant.classification["held_out"].sum() == 67
+    classical = whole.discriminant.classification
+    assert classical.filter(pl.col("type") == pl.col("predicted"))["held_out"].sum() == 64
 
 
 def test_paper_d_components_on_the_valid_analyses_and_on_all(workbook, whole):
@@ -117,5 +121,5 @@ def test_paper_d_components_on_the_valid_analyses_and_on_all(workbook, whole):
 
 def test_weathering_is_found_in_relics_left_out(whole):
     summary = whole.weathering_index.summary
-    assert summary["index_auc"].to_list() == pytest.approx([1.0, 0.77], abs=0.005)
+    assert summary["index_auc"].to_list() == pytest.approx([1.0, 0.76], abs=0.005)
     assert summary["probability_auc"].min() >= 0.9

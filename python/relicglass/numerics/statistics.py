@@ -86,7 +86,7 @@ def chi_square(table: Any, *, permutations: int = 9999, seed: int = 0) -> ChiSqu
     rows, columns, total = counts.sum(axis=1), counts.sum(axis=0), counts.sum()
     expected = np.outer(rows, columns / total)
 
-    def statistic(tables: Whole) -> FloatArray:
+    def statistic(tables: NDArray[Any]) -> FloatArray:
         return np.asarray(((tables - expected) ** 2 / expected).sum(axis=(-2, -1)))
 
     observed, df = float(statistic(counts)), (len(rows) - 1) * (len(columns) - 1)

@@ -15,6 +15,8 @@ class Table:
     """Its heading, and its sheet in the workbook: at most 31 characters."""
     caption: str
     frame: pl.DataFrame
+    users_headings: bool = False
+    """Whether the columns are named by the user's labels, which the page must show as they are."""
 
     def __bool__(self) -> bool:
         return not self.frame.is_empty()

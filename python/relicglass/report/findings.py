@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from relicglass.report.text import formula, p_value, percent, printable
+from relicglass.report.text import METHOD_NAMES, formula, p_value, percent, printable
 from relicglass.study.analysis import Study
 from relicglass.study.association import Associations
 from relicglass.study.classifiers import Comparison
@@ -86,21 +86,22 @@ def _data(overview: Overview) -> Iterator[str]:
     if overview.rows_set_aside:
         yield f"It sets aside {counted(overview.rows_set_aside, 'row')}, for the reasons given under Data."
     if overview.as_written:
-        yield f"The table does not settle the unit or form of {_oxides(overview.as_written)}, so they are used as written."
+        yield f"The table leaves the unit or form of {_oxides(overview.as_written)} open; they are used as written."
 
 
 def _accuracy(compared: Comparison) -> Iterator[str]:
     table = compared.accuracy
     default = table.row(0, named=True)
     yield (
-        f"On relics that it had not seen, the {default['method']} method gave the right type for"
+        f"On relics that it had not seen, {METHOD_NAMES[default['method']]} gave the right type for"
         f" {default['correct']:,} of {analyses(default['analyses'])} ({percent(default['accuracy'])}; 95% interval"
         f" {percent(default['low'])} to {percent(default['high'])})."
     )
     if others := [
-        f"{method} {correct:,}" for method, correct in table.select("method", "correct").rows()[1:]
+        f"{correct:,} for {METHOD_NAMES[method]}"
+        for method, correct in table.select("method", "correct").rows()[1:]
     ]:
-        yield f"The other methods got right: {listed(others)}."
+        yield f"The count is {listed(others)}."
     yield f"Always naming the commonest type would get {percent(compared.commonest_share)}."
 
 
@@ -151,11 +152,7 @@ def _attributes(tested: Associations) -> Iterator[str]:
     if linked:
         yield f"A relic's {first} goes with its {listed(linked)}."
     if unlinked:
-        yield (
-            f"There is no clear link between its {first} and its {listed(unlinked)}."
-            if linked
-            else (f"A relic's {first} has no clear link with its {listed(unlinked)}.")
-        )
+        yield f"{'It' if linked else f'The {first} of a relic'} has no clear link with its {listed(unlinked)}."
 
 
 def _changes(statistics: Statistics) -> Iterator[str]:
@@ -201,8 +198,10 @@ def _index(index: WeatheringIndex) -> Iterator[str]:
         held_out = f"; on relics left out, the AUC is {aucs}" if aucs else ""
         yield (
             f"In {part.type} glass, an index under {part.threshold:.0f} suggests weathering, and"
-            f" {part.ranking['sample'][0]} ranks lowest{held_out}."
+            f" analysis {part.ranking['sample'][0]} ranks lowest{held_out}."
         )
+    if any(part.curves for part in index.types):
+        yield "An AUC of 1 tells weathered from unweathered without error, and 0.5 is chance."
 
 
 def _subtypes(subtypes: Subtypes) -> Iterator[str]:
@@ -236,14 +235,15 @@ def _subtypes(subtypes: Subtypes) -> Iterator[str]:
 def _relations(relations: Relations) -> Iterator[str]:
     tree = max(relations.trees, key=lambda tree: tree.analyses)
     clusters = "; ".join(" ".join(map(formula, cluster)) for cluster in tree.clusters)
-    largest = ", the largest group," * (len(relations.trees) > 1)
-    yield f"In {tree.group} glass{largest} the oxides vary together in {len(tree.clusters)} sets: {clusters}."
+    where = f"In the largest group ({tree.group}), the" if len(relations.trees) > 1 else "The"
+    yield f"{where} oxides vary together in {len(tree.clusters)} sets: {clusters}."
     differing = relations.differences.filter(pl.col("q") < _LEVEL)
     if len(differing):
         pair = differing.row(0, named=True)
         yield (
             f"The groups differ most in how {formula(pair['first'])} goes with {formula(pair['second'])}:"
-            f" r is {pair['lowest_r']:.2f} in {pair['lowest_in']} and {pair['highest_r']:.2f} in {pair['highest_in']}."
+            f" the correlation runs from {pair['lowest_r']:.2f} ({pair['lowest_in']})"
+            f" to {pair['highest_r']:.2f} ({pair['highest_in']})."
         )
     elif len(relations.differences):
         yield "No pair of oxides has a clearly different correlation in different groups."

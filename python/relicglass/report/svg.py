@@ -20,6 +20,8 @@ _SETTINGS = {
     "svg.fonttype": "none",
     "svg.hashsalt": "relicglass",
     "font.size": 9,
+    "figure.constrained_layout.h_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.08,
     "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
     "axes.formatter.useoffset": False,
 }

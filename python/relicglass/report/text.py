@@ -10,6 +10,16 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
+METHOD_NAMES = {
+    "fisher": "Fisher's discriminant",
+    "stepwise": "stepwise Fisher",
+    "boosted": "boosted trees",
+    "tree": "a single tree",
+    "voting": "voting trees",
+    "gabp": "the GA-BP network",
+}
+
+
 def printable(text: str) -> str:
     return _CONTROLS.sub(" ", text)
 

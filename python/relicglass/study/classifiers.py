@@ -61,7 +61,7 @@ def compare_classifiers(
         reason = "a type with one relic cannot be learnt without it, so its analyses count as errors"
         notes.append(Note("left out", f"A fair test of {listed(lone)}", reason))
 
-    guesses, models = {}, {}
+    guesses, models = {}, dict[str, Any]()
     for done, method in enumerate(methods):
 
         def report(share: float, done: int = done) -> None:
@@ -96,9 +96,9 @@ def compare_classifiers(
 
 
 def checked_methods(methods: Sequence[Method]) -> list[Method]:
-    distinct = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
+    distinct = list(dict.fromkeys(methods))
     if not distinct or not set(distinct) <= set(METHODS):
-        raise InputError(f"methods must be among {listed(METHODS)}; received {', '.join(distinct) or 'none'}")
+        raise InputError(f"methods must be among {listed(METHODS)}; received {methods!r}")
     return distinct
 
 
@@ -141,7 +141,7 @@ def _unknowns(data: Dataset, models: dict[str, Any], types: pl.Series, notes: li
     verdicts = {
         method: types.gather(_best(model.probabilities(values[usable]))) for method, model in models.items()
     }
-    return pl.DataFrame({"sample": names.filter(usable)} | verdicts)
+    return pl.DataFrame({"sample": names[np.flatnonzero(usable)]} | verdicts)
 
 
 def _explained(compared: Comparison, oxides: tuple[str, ...], types: tuple[str, ...]) -> Comparison:

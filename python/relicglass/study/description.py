@@ -60,12 +60,11 @@ def weathering_changes(data: Dataset) -> pl.DataFrame:
         ]
         tests = []
         for oxide in data.training.oxides:
-            before, after = (summarize(means[oxide]) for means in states)
-            if min(before.n, after.n) >= 3 and (before.sd or after.sd):
-                test = stats.ttest_ind_from_stats(
-                    before.mean, before.sd, before.n, after.mean, after.sd, after.n, equal_var=False
-                )
-                tests.append((name, oxide, before.mean, after.mean, float(test.pvalue)))
+            before, after = (means[oxide] for means in states)
+            if min(len(before), len(after)) >= 3 and (np.ptp(before) or np.ptp(after)):
+                first, second = ((part.mean(), part.std(ddof=1), len(part)) for part in (before, after))
+                test = stats.ttest_ind_from_stats(*first, *second, equal_var=False)
+                tests.append((name, oxide, first[0], second[0], float(test.pvalue)))
         rates = false_discovery_rates(np.array([test[-1] for test in tests]))
         rows += [(*test, rate) for test, rate in zip(tests, rates.tolist(), strict=True)]
     schema = {"type": pl.String, "oxide": pl.String} | dict.fromkeys(

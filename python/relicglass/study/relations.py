@@ -28,6 +28,8 @@ class OxideTree:
     group: str
     analyses: int
     oxides: tuple[str, ...]
+    detected: FloatArray
+    """The share of the analyses in which each oxide was detected."""
     correlations: FloatArray
     linkage: FloatArray
     """SciPy's matrix. Two oxides with correlation r lie at the squared distance 2 (1 - r)."""
@@ -93,7 +95,7 @@ def _tree(data: Dataset, method: Linkage, notes: list[Note], group: Group, k: in
     if k is not None and not 2 <= k < len(oxides):
         raise InputError(f"k for {group.name} must be from 2 to {len(oxides) - 1}; received {k}")
 
-    correlations = np.corrcoef(block.values[:, varying], rowvar=False)
+    correlations = np.asarray(np.corrcoef(block.values[:, varying], rowvar=False))
     # Points at the same distances as the z-scored columns, in as many dimensions as there are oxides.
     sizes, axes = np.linalg.eigh(correlations)
     points = axes * np.sqrt(np.maximum(sizes, 0))
@@ -102,8 +104,16 @@ def _tree(data: Dataset, method: Linkage, notes: list[Note], group: Group, k: in
     silhouettes = {count: float(silhouette_score(points, cut(tree, count))) for count in counts}
     labels = cut(tree, k or max(silhouettes, key=silhouettes.__getitem__))
     clusters = tuple(tuple(oxides[labels == label].tolist()) for label in dict.fromkeys(labels.tolist()))
+    detected = (block.values[:, varying] > 0).mean(axis=0)
     return OxideTree(
-        group.name, len(block.rows), tuple(oxides.tolist()), correlations, tree, clusters, silhouettes
+        group.name,
+        len(block.rows),
+        tuple(oxides.tolist()),
+        detected,
+        correlations,
+        tree,
+        clusters,
+        silhouettes,
     )
 
 
@@ -114,11 +124,15 @@ def _average_linkage(points: FloatArray) -> FloatArray:
 
 
 def _correlations_by_pair(oxides: tuple[str, ...], trees: tuple[OxideTree, ...]) -> FloatArray:
-    """One row a group, one column a pair of oxides, and NaN where the group lacks one of them."""
+    """One row a group, one column a pair of oxides, and NaN where either is mostly not detected.
+
+    The correlation of such an oxide hangs on one or two analyses.
+    """
     squares = np.full((len(trees), len(oxides), len(oxides)), np.nan)
     for square, tree in zip(squares, trees, strict=True):
+        common = tree.detected >= 0.5
         positions = [oxides.index(oxide) for oxide in tree.oxides]
-        square[np.ix_(positions, positions)] = tree.correlations
+        square[np.ix_(positions, positions)] = np.where(np.outer(common, common), tree.correlations, np.nan)
     return squares[:, *np.triu_indices(len(oxides), 1)]
 
 

@@ -145,11 +145,11 @@ def _stability(
 ) -> tuple[float | None, FloatArray]:
     """Cluster bootstrap resamples of the relics, assign every row by their centres, and compare."""
     rng, k = np.random.default_rng(seed), int(labels.max()) + 1
-    _, relics = np.unique(relics, return_inverse=True)
+    _, relic_of = np.unique(relics, return_inverse=True)
     _, kinds = np.unique(features, axis=0, return_inverse=True)
-    count, agreements, overlaps = relics.max() + 1, [], []
+    count, agreements, overlaps = relic_of.max() + 1, [], []
     for _ in range(RESAMPLES if count > 1 else 0):
-        rows = np.repeat(np.arange(len(labels)), rng.multinomial(count, np.full(count, 1 / count))[relics])
+        rows = np.repeat(np.arange(len(labels)), rng.multinomial(count, np.full(count, 1 / count))[relic_of])
         clusters = min(k, len(np.unique(kinds[rows])))
         again = kmeans(features[rows], clusters, n_init=_RESTARTS, seed=int(rng.integers(2**31))).predict(
             features

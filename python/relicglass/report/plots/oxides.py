@@ -102,7 +102,7 @@ def dendrogram(tree: OxideTree, ax: Axes | None = None) -> Axes:
     cluster_of = {oxide: number for number, cluster in enumerate(tree.clusters) for oxide in cluster}
     colours = [style.look(cluster_of[oxide])["color"] for oxide in tree.oxides]
     places = [(0.0, float(order.index(leaf))) for leaf in range(len(order))]
-    ax.scatter(*zip(*places, strict=True), c=colours, s=18, zorder=3, clip_on=False)
+    ax.scatter([0] * len(places), [y for _, y in places], c=colours, s=18, zorder=3, clip_on=False)
     brackets = []
     for left, right, height, _ in tree.linkage:
         (x1, y1), (x2, y2) = places[int(left)], places[int(right)]

@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from relicglass.numerics.arrays import FloatArray
 from relicglass.report.plots import style
+from relicglass.report.text import METHOD_NAMES
 from relicglass.study.classifiers import Comparison
 from relicglass.study.discriminant import Discriminant
 from relicglass.study.sensitivity import CHANGED_SHARE, Noise
@@ -41,7 +42,14 @@ def accuracy(compared: Comparison, ax: Axes | None = None) -> Axes:
     ax.hlines(rows, table["low"], table["high"], color=style.BLUE, linewidth=2)
     ax.plot(share, rows, "o", color=style.BLUE, clip_on=False)
     counts = table.select("method", "correct", "analyses").rows()
-    style.label_rows(ax, [f"{method}: {correct:,} of {total:,}" for method, correct, total in counts], 50)
+    style.label_rows(
+        ax,
+        [
+            f"{METHOD_NAMES[method].removeprefix('a ').removeprefix('the ')}: {correct:,} of {total:,}"
+            for method, correct, total in counts
+        ],
+        50,
+    )
     ax.set_xlim(max(0, table["low"].to_numpy().min() - 0.02), 1)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.grid(axis="x", color="#E5E5E5")

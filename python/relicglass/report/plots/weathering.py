@@ -1,5 +1,7 @@
 """Plots of the restoration and of the weathering index."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
@@ -29,7 +31,7 @@ def restored_means(restored: Restoration, type_name: str, ax: Axes | None = None
     ax = style.start(ax, 6, 4.5)
     rows = range(len(means))
     ax.hlines(rows, means["weathered"], means["restored"], color=style.GREY, linewidth=1)
-    marks = {
+    marks: dict[str, dict[str, Any]] = {
         "weathered": {"marker": "s", "color": style.ORANGE},
         "restored": {"marker": "o", "color": style.BLUE},
         "unweathered": {"marker": "|", "color": "black", "markersize": 12},

@@ -5,7 +5,12 @@ from typing import Any
 
 from relicglass.report.blocks import Section
 from relicglass.report.sections.oxides import data_section, relations_section, statistics_section
-from relicglass.report.sections.types import classifiers_section, discriminant_section, sensitivity_section, subtypes_section
+from relicglass.report.sections.types import (
+    classifiers_section,
+    discriminant_section,
+    sensitivity_section,
+    subtypes_section,
+)
 from relicglass.report.sections.weathering import restoration_section, weathering_index_section
 from relicglass.study.analysis import Study
 

@@ -168,7 +168,8 @@ def relations_section(relations: Relations) -> Section:
             Table(
                 "Correlations that differ",
                 "Fisher's z test that a pair of oxides has one correlation in all groups; q is the false"
-                " discovery rate. It assumes normal, independent analyses, so treat it as a ranking.",
+                " discovery rate. It assumes normal, independent analyses, so treat it as a ranking. An oxide"
+                " counts in a group where half the analyses detect it.",
                 relations.differences,
             ),
             Table(

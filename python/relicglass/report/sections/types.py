@@ -18,7 +18,8 @@ def classifiers_section(compared: Comparison) -> Section:
     return Section(
         "Classifiers",
         f"Each analysis is classified by a model that never saw its relic, in {compared.folds} folds. The"
-        " choice of oxides and all tuning are repeated inside each fold.",
+        " choice of oxides and all tuning are repeated inside each fold. The methods have the names that"
+        " fit --method takes; its fisher and stepwise work on the square roots of the oxides, unless told otherwise.",
         [
             Chart(
                 "accuracy",
@@ -64,7 +65,12 @@ def discriminant_section(fitted: Discriminant) -> Section:
                 [partial(plots.canonical_scores, fitted)],
                 panel_height=1.0 + 0.5 * min(types, 16) if flat else 4.5 if types <= 20 else 6.0,
             ),
-            Table("Classification functions", "One column a type.", fitted.classification_functions),
+            Table(
+                "Classification functions",
+                "One column a type.",
+                fitted.classification_functions,
+                users_headings=True,
+            ),
             Table(
                 "Classification results",
                 "Counts on the training analyses (original), and with whole relics left out (held out).",
