@@ -3,12 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from relicglass.models.stored import Numbers, Stored, require_shape
+from relicglass.models.stored import Model, Numbers, require_shape
 from relicglass.numerics.moments import Moments
 from relicglass.numerics.ordered import Ordered
+from relicglass.numerics.stepwise import varying_columns
 
 
-class StrataModel(Stored, tag="strata", frozen=True):
+class StrataModel(Model, tag="strata", frozen=True):
     """Each layer's moments, from which sub-models are solved for whichever columns a sample has."""
 
     columns: tuple[str, ...]
@@ -43,6 +44,13 @@ class StrataModel(Stored, tag="strata", frozen=True):
         return Ordered(
             moments, self.layers, self.window, self.f_enter, self.f_remove, columns=tuple(names.tolist())
         )
+
+    def columns_by_separation(self) -> list[str]:
+        """The columns, from the one that tells the layers apart best on its own."""
+        moments = self.discriminants().moments
+        within, total = moments.within.diagonal(), moments.total.diagonal()
+        wilks = np.divide(within, total, out=np.ones(len(total)), where=varying_columns(moments))
+        return [self.columns[column] for column in np.argsort(wilks, kind="stable")]
 
 
 def _are_scatters(scatters: Numbers) -> bool:

@@ -21,6 +21,12 @@ def coefficient_table(submodels: Sequence[Stepwise], names: Sequence[str] | None
     return "\n\n".join("\n".join(line.rstrip() for line in _panel(panel, names)) for panel in panels)
 
 
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Rows of cells as lines, in columns."""
+    columns = [_padded(list(cells), left=True) for cells in zip(*rows, strict=True)]
+    return "\n".join("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
+
+
 def _panel(submodels: dict[int, Stepwise], names: Sequence[str]) -> list[str]:
     used = sorted({column for submodel in submodels.values() for column in submodel.selected})
     lines = _padded(["sub-model", "class", "constant", *(names[column] for column in used)], left=True)

@@ -19,6 +19,7 @@ from relicglass.numerics.arrays import (
     shape_of,
 )
 from relicglass.numerics.coefficient_table import coefficient_table
+from relicglass.numerics.kmeans import whole_number
 from relicglass.numerics.likeness import Likeness
 from relicglass.numerics.moments import Moments, class_moments
 from relicglass.numerics.stepwise import F_ENTER, TOLERANCE, Stepwise, removal_threshold, select_columns
@@ -49,9 +50,7 @@ class Ordered:
             raise InputError(
                 f"ordered discriminants need at least 2 classes; received {len(self.classes)} class"
             )
-        if not (isinstance(window, int | np.integer) and window >= 2):
-            raise InputError(f"window must be a whole number, 2 or more; received {window!r}")
-        self.moments, self.window, self.columns = moments, window, columns
+        self.moments, self.window, self.columns = moments, whole_number(window, "window", 2), columns
         removal_threshold(F_ENTER if f_enter is None else f_enter, f_remove, tolerance)
         self.f_enter, self.f_remove, self.tolerance = f_enter, f_remove, tolerance
         self._submodels: dict[int, Stepwise] = {}
@@ -158,7 +157,7 @@ class Ordered:
         return max(F_ENTER * min(window.means.shape[1] / degrees, 1.0), self.f_remove or 0.0)
 
     def _rows(self, X: Any, threads: int | None) -> FloatArray:
-        return as_array(as_fitted_matrix(X, self.columns, self.moments.means.shape[1]))
+        return as_array(as_fitted_matrix(X, self.columns, self.moments.means.shape[1]), threads)
 
     def _centres(self, estimate: Any, lengths: ArrayLike | None, rows: int, threads: int | None) -> Codes:
         if not hasattr(estimate, "__len__") or isinstance(estimate, str) or getattr(estimate, "ndim", 1) == 0:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from relicglass._core import runtime
 from relicglass.errors import InputError
 from relicglass.numerics.arrays import Codes, FloatArray, Progress, as_matrix, shape_of
+from relicglass.numerics.kmeans import whole_number
 from relicglass.numerics.partition_search import Flags, search
 
 DEFAULT_MOST_RUNS = 20
@@ -51,7 +52,8 @@ class Partition:
         """The labels of the best partition into `k` runs, for any `k` that has a cost."""
         if not 1 <= k <= len(self.costs):
             raise InputError(f"k must be from 1 to {len(self.costs)}; received {k}")
-        return np.repeat(np.arange(k), np.diff(self._edges(k)))
+        edges = self._edges(k)
+        return np.arange(k).repeat(edges[1:] - edges[:-1])
 
     @cached_property
     def suggested_k(self) -> int:
@@ -98,9 +100,9 @@ def optimal_partition(
     matrix = as_matrix(X)
     low, high = runtime.column_ranges(matrix, threads)
     rows = shape_of(matrix)[0]
-    for name, count in (("k", k), ("min_size", min_size), ("max_k", max_k)):
-        if count is not None and not (isinstance(count, int | np.integer) and count >= 1):
-            raise InputError(f"{name} must be a whole number, 1 or more; received {count!r}")
+    k = None if k is None else whole_number(k, "k")
+    max_k = None if max_k is None else whole_number(max_k, "max_k")
+    min_size = whole_number(min_size, "min_size")
     most_runs = min(max(k or 1, max_k or k or DEFAULT_MOST_RUNS), rows // min_size)
     if most_runs * rows > _MOST_TABLE_CELLS:
         raise InputError(
@@ -110,13 +112,13 @@ def optimal_partition(
         raise InputError(f"{rows} rows cannot make {k or 1} runs of {min_size} or more rows")
     array = np.column_stack(matrix) if isinstance(matrix, tuple) else matrix
     centred = np.subtract(array, (low + high) / 2, dtype=np.float64, order="C")
-    costs, last_start = search(centred, int(most_runs), int(min_size), _may_start(positions, rows), progress)
+    costs, last_start = search(centred, most_runs, min_size, _may_start(positions, rows), progress)
     costs = costs[costs < np.inf]
     if len(costs) < (k or 1):
         raise InputError(
             f"rows at the same position stay together, which allows {len(costs)} runs at most; received {k}"
         )
-    return Partition(costs, centred, last_start, k and int(k))
+    return Partition(costs, centred, last_start, k)
 
 
 def _may_start(positions: Any, rows: int) -> Flags:

@@ -1,0 +1,207 @@
+"""`relicglass strata`: ordered discriminant analysis of cores, sections and periods."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from relicglass.chemistry.options import ReadOptions
+from relicglass.cli.common import Threads, new_app, progress_bar
+from relicglass.cli.models import StoreOption
+from relicglass.cli.reading import with_reading_options
+from relicglass.errors import InputError, OutputError, RelicglassWarning
+
+if TYPE_CHECKING:
+    from relicglass.models.cores import Cores
+
+app = new_app("Place ordered samples in strata or periods.")
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+Source = Annotated[str, typer.Argument(metavar="IN", help="A table of samples, or - for standard input.")]
+Depth = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="The depth, height or position. Default: found by its header."),
+]
+RowOrder = Annotated[bool, typer.Option("--row-order", help="There is no depth, but the rows are in order.")]
+Core = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="Each sample's core; '' for none. Default: found by its header."),
+]
+Plot = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The depth plot: .png, .svg or .pdf. Default: OUT-depth.png."),
+]
+NoPlot = Annotated[bool, typer.Option("--no-plot", help="Draw no depth plot.")]
+
+
+@app.command()
+@with_reading_options
+def fit(
+    source: Source,
+    output: Annotated[str, typer.Option("--output", "-o", metavar="OUT", help="The model file to write.")],
+    label: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The known layers. Without it, the core is partitioned."),
+    ] = None,
+    depth: Depth = None,
+    row_order: RowOrder = False,
+    core: Core = None,
+    columns: Annotated[
+        str | None,
+        typer.Option(metavar="A,B,...", help="The columns to use. Default: the oxides and elements, if any."),
+    ] = None,
+    order: Annotated[
+        str | None,
+        typer.Option(metavar="A,B,...", help="The layers by growing depth. Default: from the depths."),
+    ] = None,
+    layers: Annotated[
+        int | None,
+        typer.Option("--layers", "-k", min=2, max=1000, help="Layers to cut. Default: as suggested."),
+    ] = None,
+    min_size: Annotated[int, typer.Option(min=1, help="The fewest samples in a layer that is cut.")] = 3,
+    window: Annotated[int, typer.Option(min=2, help="Neighbouring layers in each sub-model.")] = 3,
+    f_enter: Annotated[
+        float | None, typer.Option(min=0, help="F to enter. Default: 3.84, less with many samples a column.")
+    ] = None,
+    f_remove: Annotated[float | None, typer.Option(min=0, help="F to remove. Default: 2.71 at most.")] = None,
+    plot: Plot = None,
+    no_plot: NoPlot = False,
+    threads: Threads = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Fit one stepwise sub-model around each layer, and print their coefficients.
+
+    \b
+    Examples:
+      relicglass strata fit section.csv --label formation -o section.json
+      relicglass strata fit core.csv --layers 6 --columns Ca,Ti,Fe,Sr -o core.json
+    """
+    from relicglass.cli.strata_text import fit_summary
+    from relicglass.io.writing import refuse_overwrite
+    from relicglass.models.cores import CoreColumns, read_cores
+    from relicglass.models.strata_fitting import StrataOptions, fit_strata
+
+    if label and layers:
+        raise InputError("give --label for known layers or --layers to cut them, not both")
+    if order and not label:
+        raise InputError("--order needs the column of known layers, --label")
+    refuse_overwrite([source], output)
+    plot = None if no_plot else _plot_path(plot, Path(output), [source])
+    roles = CoreColumns(depth, core, row_order)
+    cores = read_cores(source, roles, reading, _split(columns), exclude=[label] if label else [])
+    options = StrataOptions(
+        label, _split(order), layers, min_size, window, f_enter, f_remove, bool(columns), threads
+    )
+    with progress_bar("Fitting") as progress:
+        fitted = fit_strata(cores, options, progress)
+    fitted.model.save(output)
+    if plot:
+        from relicglass.report.depth import save_depth_plot
+
+        save_depth_plot(plot, cores, fitted.model, fitted.codes)
+    print(fit_summary(cores, fitted), file=sys.stderr if output == "-" else sys.stdout)
+    _say_written(output, plot)
+
+
+@app.command()
+@with_reading_options
+def assign(
+    source: Source,
+    model: Annotated[
+        str,
+        typer.Option("--model", "-m", metavar="MODEL", help="A file from `strata fit`, or a stored name."),
+    ],
+    output: Annotated[
+        str,
+        typer.Option("--output", "-o", metavar="OUT", help="A .csv, .xlsx or .parquet file, or - to print."),
+    ] = "-",
+    depth: Depth = None,
+    row_order: RowOrder = False,
+    core: Core = None,
+    direction: Annotated[
+        Literal["auto", "same", "reversed"],
+        typer.Option(help="Whether depth runs as it did in the fit. auto reverses on strong evidence."),
+    ] = "auto",
+    estimate: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="Rough layers, to decide by their sub-models instead of the order."
+        ),
+    ] = None,
+    store: StoreOption = None,
+    plot: Plot = None,
+    no_plot: NoPlot = False,
+    threads: Threads = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Add each sample's layer and its probability to the table.
+
+    \b
+    Examples:
+      relicglass strata assign wells.csv --model section.json --core well -o layers.csv
+      relicglass strata assign cuttings.xlsx --model kuqa --estimate guess --fill-down guess -o layers.xlsx
+    """
+    from relicglass.cli.strata_text import assignment_summary
+    from relicglass.io.writing import append_columns, check_output, refuse_overwrite, write_table
+    from relicglass.models.cores import CoreColumns, read_cores
+    from relicglass.models.store import resolve_model
+    from relicglass.models.strata import StrataModel
+    from relicglass.models.strata_assignment import assign_near, assign_sequences
+
+    check_output(output)
+    refuse_overwrite([source, model], output)
+    plot = None if no_plot else _plot_path(plot, Path(output), [source, model])
+    strata = resolve_model(model, store)
+    if not isinstance(strata, StrataModel):
+        raise InputError(f"{model} is a model of glass types, not of strata; use it with `relicglass score`")
+    roles = CoreColumns(depth, core, row_order)
+    cores = read_cores(source, roles, reading, strata.columns, may_lack=True, needs_depth=not estimate)
+    _warn_of_lacking(cores, strata.columns)
+    if estimate:
+        assigned = assign_near(strata, cores, cores.labels(estimate), threads)
+    else:
+        assigned = assign_sequences(strata, cores, direction, threads)
+    write_table(append_columns(cores.table, assigned.frame()), output)
+    if plot:
+        from relicglass.report.depth import save_depth_plot
+
+        save_depth_plot(plot, cores, strata, assigned.codes, assigned.probability)
+    print(assignment_summary(cores, assigned), file=sys.stderr)
+    _say_written(output, plot)
+
+
+def _split(names: str | None) -> list[str] | None:
+    return [name.strip() for name in names.split(",") if name.strip()] if names else None
+
+
+def _plot_path(given: Path | None, output: Path, inputs: list[str]) -> Path | None:
+    from relicglass.io.atomic import is_stream
+    from relicglass.io.writing import refuse_overwrite
+
+    if not given and (is_stream(str(output)) or not output.name):
+        return None
+    plot = given or output.with_name(f"{output.stem}-depth.png")
+    if plot.suffix.lower() not in _PLOT_SUFFIXES:
+        raise OutputError(f"cannot write {plot}: end the name with .png, .svg or .pdf")
+    if not plot.parent.is_dir():
+        raise OutputError(f"cannot write {given or output}: there is no folder {plot.parent}")
+    if plot.resolve() == output.resolve():
+        raise OutputError(f"the plot and the output are both {output}; give them different names")
+    refuse_overwrite(inputs, plot)
+    return plot
+
+
+def _warn_of_lacking(cores: "Cores", wanted: tuple[str, ...]) -> None:
+    if lacking := [name for name in wanted if name not in cores.columns]:
+        message = f"the table lacks {', '.join(lacking)}, so the model's other columns decide"
+        warnings.warn(message, RelicglassWarning, stacklevel=2)
+
+
+def _say_written(*paths: str | Path | None) -> None:
+    if files := [str(path) for path in paths if path and str(path) != "-"]:
+        print(f"Wrote {' and '.join(files)}", file=sys.stderr)

@@ -1,0 +1,86 @@
+import polars as pl
+import pytest
+
+from relicglass.models.file import BUILTIN, load, save
+from tests.cyclic_strata import LAYERS, cyclic_model, cyclic_table
+
+PNG = b"\x89PNG"
+
+
+def read_text(path):
+    return pl.read_csv(path, infer_schema=False)
+
+
+@pytest.fixture
+def new(tmp_path):
+    """Writes model.json, and new.csv with a shuffled core, which it returns."""
+    save(cyclic_model(), tmp_path / "model.json")
+    cyclic_table(1).sample(fraction=1, shuffle=True, seed=0).write_csv(tmp_path / "new.csv")
+    return read_text(tmp_path / "new.csv")
+
+
+def test_fit_prints_the_coefficients_and_draws(cli, tmp_path):
+    cyclic_table().write_csv(tmp_path / "core.csv")
+    printed = cli("strata", "fit", "core.csv", "--label", "layer", "--window", 5, "-o", "model.json").stdout
+    model = load(tmp_path / "model.json")
+    assert (list(model.layers), model.window) == (LAYERS, 5)
+    assert model.discriminants().coefficient_table() in printed
+    assert (tmp_path / "model-depth.png").read_bytes().startswith(PNG)
+
+
+def test_assign_keeps_the_table_and_its_order(cli, tmp_path, new):
+    cli("strata", "assign", "new.csv", "--model", "model.json", "-o", "out.csv", "--plot", "core.svg")
+    out = read_text(tmp_path / "out.csv")
+    assert out.columns == [*new.columns, "predicted_layer", "probability", "note"]
+    assert out[new.columns].equals(new)
+    assert (out["predicted_layer"] == out["layer"]).mean() > 0.97
+    assert "<svg" in (tmp_path / "core.svg").read_text()
+
+
+def test_one_estimate_for_a_run_needs_no_depth(cli, tmp_path, new):
+    runs = (
+        cyclic_table(1)
+        .drop("depth")
+        .with_columns(guess=pl.when(pl.col("layer").is_first_distinct()).then("layer"))
+    )
+    arguments = ["-", "-m", "model.json", "--estimate", "guess", "--fill-down", "guess"]
+    out = read_text(cli("strata", "assign", *arguments, input=runs.write_csv()).stdout.encode())
+    assert (out["predicted_layer"] == out["layer"]).mean() > 0.8
+    assert not list(tmp_path.glob("*.png"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["assign", "new.csv", "-m", "model.json", "-o", "new.csv"], "also an input"),
+        (["assign", "new.csv", "-m", "model.json", "-o", "out.csv", "--plot", "x.gif"], ".png, .svg or .pdf"),
+        (["assign", "new.csv", "-m", BUILTIN], "not of strata"),
+        (["fit", "new.csv", "-o", "new.csv"], "also an input"),
+        (["fit", "new.csv", "-o", "out.json", "--label", "layer", "-k", 3], "not both"),
+        (["fit", "new.csv", "-o", "out.json", "--columns", "Fe,Al,depth"], "'depth' cannot be both"),
+    ],
+)
+def test_refusals_write_nothing(cli, tmp_path, new, arguments, message):
+    assert message in cli("strata", *arguments, fails=True).stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model.json", "new.csv"]
+    assert read_text(tmp_path / "new.csv").equals(new)
+
+
+def test_the_xrf_core_is_cut_at_its_formations(cli, tmp_path, data):
+    core = data / "strata" / "core_xrf.csv"
+    cli("strata", "fit", core, "--layers", 3, "-o", "core.json", "--no-plot")
+    columns = load(tmp_path / "core.json").columns
+    assert (len(columns), columns[0], columns[-1]) == (30, "Na", "Mo")
+    out = read_text(cli("strata", "assign", core, "--model", "core.json").stdout.encode())
+    assert ((out["predicted_layer"] == "3") == (out["Formation"] == "Formation 2")).mean() > 0.98
+
+
+def test_campi_flegrei_by_eruption(cli, tmp_path, data):
+    majors = [data / "strata" / "campi_flegrei.xlsx", "--sheet", "Supp_majors"]
+    printed = cli("strata", "fit", *majors, "--label", "Eruption", "-o", "campi.json", "--no-plot").stdout
+    assert "Fitted 50 layers on 1,777 of 1,777 rows" in printed
+    assert "Columns: Na2O, MgO, Al2O3, SiO2, K2O, CaO, TiO2, MnO, FeO\n" in printed
+    cli("strata", "assign", *majors, "--model", "campi.json", "-o", "out.csv")
+    out = read_text(tmp_path / "out.csv")
+    assert (out["predicted_layer"] == out["Eruption"].str.strip_chars()).all()
+    assert (tmp_path / "out-depth.png").read_bytes().startswith(PNG)
