@@ -10,8 +10,9 @@ import polars as pl
 from relicglass.io.cells import flatten
 
 # Excel with an East Asian input language also acts on the full-width signs.
-_FORMULA_START = r"^\s*[=+\-@＝＋－＠]"
+_FORMULA_START = r"^[\x00- ]*[=+\-@＝＋－＠]"
 _NUMBER_OR_DASHES = r"^\s*(?:[+-](?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?%?|[+-]+)\s*$"
+_SAFE_RANGES = (("A", "＋"), (".", "="))
 _BLOCK_BYTES = 1 << 22
 
 
@@ -34,7 +35,8 @@ def _header(batch: pl.DataFrame) -> pl.DataFrame:
 def _encode(batch: pl.DataFrame, separator: str) -> bytes:
     buffer = io.BytesIO()
     safe = pl.DataFrame([_defuse(column) for column in flatten(batch)])
-    safe.write_csv(buffer, include_header=False, separator=separator)
+    # Columns in unlike chunks take a third longer to write.
+    safe.rechunk().write_csv(buffer, include_header=False, separator=separator)
     return buffer.getvalue()
 
 
@@ -46,11 +48,19 @@ def _defuse(column: pl.Series) -> pl.Series:
     elif not isinstance(column.dtype, pl.String | pl.Categorical):
         return column
     text = column.cast(pl.String)
+    if _starts_safely(text):
+        return column
     suspect = text.str.contains(_FORMULA_START)
     if not suspect.any():
         return column
     formula = suspect & ~text.str.contains(_NUMBER_OR_DASHES)
     return ("'" + text).zip_with(formula, text).alias(column.name)
+
+
+def _starts_safely(text: pl.Series) -> bool:
+    """A quick check for the usual column, whose texts all start with a letter, or all with a digit."""
+    low, high = str(text.min() or ""), str(text.max() or "")
+    return text.null_count() == len(text) or any(start <= low and high < end for start, end in _SAFE_RANGES)
 
 
 def _prepend(file: BinaryIO, prefix: bytes) -> None:
