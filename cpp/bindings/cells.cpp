@@ -12,7 +12,7 @@ namespace relicglass::bindings {
 namespace {
 
 // Fewer rows than this are read sooner than a thread wakes.
-constexpr std::size_t rows_worth_threads = 4096;
+constexpr std::size_t kRowsWorthThreads = 4096;
 
 using RuleValues = std::tuple<double, std::optional<Array<double>>, double, double, int>;
 
@@ -54,7 +54,7 @@ py::tuple read(const cells::Vocabulary& vocabulary,
   py::array_t<std::uint8_t> kinds({columns.size(), rows});
   py::array_t<double> limits({columns.size(), with_limits ? rows : 0});
   const cells::Output all{values.mutable_data(), kinds.mutable_data(), limits.mutable_data()};
-  Run run(rows < rows_worth_threads ? 1 : thread_count(threads));
+  Run run(rows < kRowsWorthThreads ? 1 : thread_count(threads));
   {
     const py::gil_scoped_release released;
     run.parallel_for(chunks.size(), [&](std::size_t column, std::size_t) {

@@ -2,7 +2,7 @@
 //
 // A cell is a number (`12.5`, `12,5`, `1 234.5`, `31.6±0.4`, `350 ppm`), a detection limit (`<0.10`)
 // or a word from the caller's vocabulary (`n.d.`). Numbers are correctly rounded. Those of up to eight
-// characters, nearly all in practice, are converted in one 64-bit word with no branch on their digits.
+// characters, nearly all in practice, take one 64-bit vector lane each, with no branch on their digits.
 // Layout of the buffers: https://arrow.apache.org/docs/format/Columnar.html
 #pragma once
 
@@ -11,6 +11,8 @@
 #include <string>
 #include <unordered_map>
 #include <vector>
+
+#include "relicglass/isa.hpp"
 
 namespace relicglass::cells {
 
@@ -65,5 +67,12 @@ struct Output {
 
 void read_column(const std::vector<Chunk>& chunks, const Vocabulary& vocabulary, const Rules& rules,
                  Output output);
+
+// The vector part of `read_column`: reads up to `kTileRows` cells, from `first`, as if each were blank or a
+// plain number. Returns a mask of the cells that are not, whose output is yet to be put right.
+constexpr std::size_t kTileRows = 64;
+template <Isa>
+std::uint64_t read_plain_cells(const Chunk& chunk, std::size_t first, std::size_t count, const Rules& rules,
+                               Output output);
 
 }  // namespace relicglass::cells

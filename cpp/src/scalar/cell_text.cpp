@@ -11,8 +11,8 @@
 namespace relicglass::cells {
 namespace {
 
-constexpr std::size_t longest_cell = 96;
-using Buffer = std::array<char, 2 * longest_cell>;
+constexpr std::size_t kLongestCell = 96;
+using Buffer = std::array<char, 2 * kLongestCell>;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_mark(char c) { return c == '.' || c == ','; }
@@ -30,7 +30,7 @@ std::string_view trim(std::string_view text) {
 }
 
 // What word processors and Chinese keyboards write for ASCII signs.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 16> plain_signs{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kPlainSigns{{
     {"\u00b1", "+-"},
     {"\u00a0", " "},
     {"\u2007", " "},
@@ -68,9 +68,9 @@ std::string_view fold(std::string_view text, Buffer& buffer) {
     } else if (const auto twin = take_full_width(text)) {
       c = *twin;
     } else {
-      const auto* sign = std::find_if(plain_signs.begin(), plain_signs.end(),
+      const auto* sign = std::find_if(kPlainSigns.begin(), kPlainSigns.end(),
                                       [&](const auto& pair) { return skip(text, pair.first); });
-      if (sign != plain_signs.end()) {
+      if (sign != kPlainSigns.end()) {
         end = std::copy(sign->second.begin(), sign->second.end(), end);
         continue;
       }
@@ -130,11 +130,11 @@ std::optional<int> take_exponent(std::string_view& text) {
 double scaled_digits(std::string_view mantissa, int exponent) {
   Buffer digits;
   char* end = std::copy_if(mantissa.begin(), mantissa.end(), digits.data(), is_digit);
-  if (end == digits.data()) return no_number;
+  if (end == digits.data()) return kNoNumber;
   *end++ = 'e';
   end = std::to_chars(end, digits.data() + digits.size(), exponent).ptr;
 #ifdef __cpp_lib_to_chars
-  double value = no_number;
+  double value = kNoNumber;
   std::from_chars(digits.data(), end, value);
   return value;
 #else
@@ -218,7 +218,7 @@ Cell parse_limit(std::string_view text, const Vocabulary& vocabulary, DecimalMar
 
 Cell parse_cell(std::string_view text, const Vocabulary& vocabulary, DecimalMark mark) {
   text = trim(text);
-  if (text.size() > longest_cell) return {};
+  if (text.size() > kLongestCell) return {};
   Buffer buffer;
   text = fold(text, buffer);
   // A spreadsheet's apostrophe, which marks a cell as text.

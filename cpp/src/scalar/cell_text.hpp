@@ -8,11 +8,11 @@
 
 namespace relicglass::cells {
 
-constexpr double no_number = std::numeric_limits<double>::quiet_NaN();
+constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
 
 struct Cell {
   Kind kind = unreadable;
-  double number = no_number;  // the value, or the detection limit
+  double number = kNoNumber;  // the value, or the detection limit
   double per_percent = 0;     // the cell's own unit, if it has one
 };
 

@@ -11,6 +11,7 @@ from relicglass.chemistry.cells import (
     BLANK,
     FAULTY,
     NOT_MEASURED,
+    UNREADABLE,
     Cells,
     Mark,
     Rules,
@@ -28,7 +29,13 @@ from relicglass.chemistry.columns import (
 )
 from relicglass.chemistry.formulas import canonical, conversion, needs_oxygen
 from relicglass.chemistry.options import ReadOptions
-from relicglass.chemistry.rows import FAULT_COLUMN, row_problems, row_units, summary_column
+from relicglass.chemistry.rows import (
+    FAULT_COLUMN,
+    refuse_other_header,
+    row_problems,
+    row_units,
+    summary_column,
+)
 from relicglass.chemistry.settling import BY_ROW, Settled, settle
 from relicglass.chemistry.survey import AS_WRITTEN, TOTAL_DECIMALS, Survey
 from relicglass.errors import InputError
@@ -128,6 +135,10 @@ class Layout(NamedTuple):
         for (column, _), cells in zip(columns, read, strict=True):
             if cells.seen & FAULTY:
                 problems = describe_faults(problems, column, cells)
+        if sum(bool(cells.seen & UNREADABLE) for cells in read) > 1:
+            refuse_other_header(
+                [(column, cells.kinds) for (column, _), cells in zip(columns, read, strict=True)]
+            )
         return dict(zip(names, read, strict=True)), problems
 
     def apply(self, raw: pl.DataFrame, threads: int | None = None) -> Survey:

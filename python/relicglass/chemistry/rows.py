@@ -1,13 +1,16 @@
 """What a table says about whole rows: their unit, and whether they are analyses at all."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from relicglass.chemistry import vocabulary
-from relicglass.chemistry.headers import unit_named
+from relicglass.chemistry.cells import UNREADABLE
+from relicglass.chemistry.headers import parse_header, unit_named
 from relicglass.chemistry.survey import no_problems
+from relicglass.errors import InputError
 from relicglass.numerics.arrays import FloatArray
 
 FAULT_COLUMN = "\0fault"
@@ -63,3 +66,26 @@ def row_units(column: pl.Series, default: str | None, problems: pl.Series) -> tu
             rows, f"{column.name.strip()}: '" + text.gather(rows).str.head(40) + cause
         )
     return per_percent, problems
+
+
+def refuse_other_header(columns: Sequence[tuple[pl.Series, NDArray[np.uint8]]]) -> None:
+    """Refuse a row that heads the columns anew, since the rows below it would be read under the wrong names.
+
+    Each column comes with the kinds of its cells.
+    """
+    texts = np.sum([kinds == UNREADABLE for _, kinds in columns], axis=0)
+    rows = pl.DataFrame([column for column, _ in columns])[np.flatnonzero(texts > 1)]
+    for row in rows.cast(pl.String, strict=False).unique(maintain_order=True).head(100).iter_rows(named=True):
+        headers = {name: header for name, cell in row.items() if cell and (header := parse_header(cell))}
+        moved = [name for name, header in headers.items() if header != parse_header(name)]
+        if (
+            moved
+            and sum(
+                len(header.formula) > 2 or row[name] == header.formula for name, header in headers.items()
+            )
+            > 1
+        ):
+            raise InputError(
+                f"a second header further down puts {row[moved[0]]!r} in the column {moved[0]!r}; "
+                "split the table there into two files"
+            )

@@ -114,10 +114,12 @@ class Instrument(NamedTuple):
     """All of these are in its header, with spaces and punctuation left out."""
 
 
+BRUKER = "Bruker Tracer export"
+"""It starts a new header whenever the elements change."""
 INSTRUMENTS = (
     Instrument("Niton export", _words("readingno duration")),
     Instrument("Vanta export", _words("instrumentserialnum")),
     Instrument("Vanta export", _words("reading methodname")),
-    Instrument("Bruker Tracer export", _words("file datetime")),
+    Instrument(BRUKER, _words("file datetime")),
     Instrument("table from relicglass convert", _words("blankmeans")),
 )

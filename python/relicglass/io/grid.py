@@ -49,10 +49,9 @@ def component_in(cell: str) -> Header | None:
 
 
 def count_components(cells: Iterable[str]) -> int:
-    """How many components the cells name. Single letters and names like `S02` prove nothing alone."""
-    found = {header.formula: cell for cell in cells if (header := component_in(cell))}
-    is_evident = any(len(formula) > 1 and not cell.strip()[1:].isdecimal() for formula, cell in found.items())
-    return len(found) if is_evident else 0
+    """How many components the cells name. Names like `S02` do not count, nor single letters alone."""
+    found = {header.formula for cell in cells if not cell[1:].isdecimal() and (header := component_in(cell))}
+    return len(found) if any(len(formula) > 1 for formula in found) else 0
 
 
 def _header_score(row: Row) -> int:

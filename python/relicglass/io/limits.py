@@ -37,3 +37,7 @@ def cell_too_long() -> InputError:
     return InputError(
         f"a cell is longer than the limit of {LONGEST_CELL:,} characters; is a quotation mark left open?"
     )
+
+
+def line_too_long() -> InputError:
+    return InputError(f"a line is longer than the limit of {LONGEST_LINE >> 20} MiB")

@@ -12,7 +12,7 @@ _DECIMALS = 12
 
 
 def tidy_table(survey: Survey) -> pl.DataFrame:
-    """The other columns, each oxide in wt%, each row's problem, and the mark that an empty cell is not zero."""
+    """The other columns, each oxide in wt%, each row's problem, and the mark that a blank is not zero."""
     # Read back, a passed-through column under a bare formula would be taken for an oxide.
     other = [
         column.alias(f"{column.name} (passed through)") if column.name in CANONICAL.values() else column
