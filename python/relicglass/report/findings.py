@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from relicglass.chemistry.survey import AS_WRITTEN
 from relicglass.report.text import METHOD_NAMES, formula, p_value, percent, printable
 from relicglass.study.analysis import Study
 from relicglass.study.association import Associations
@@ -16,13 +17,18 @@ from relicglass.study.relations import Relations
 from relicglass.study.restoration import METHOD, UNCORRECTED, Restoration
 from relicglass.study.sensitivity import Sensitivity
 from relicglass.study.statistics import Statistics
-from relicglass.study.subtypes import Subtypes
+from relicglass.study.subtypes import Subtypes, TypeClusters
 from relicglass.study.weathering_index import WeatheringIndex
 
 _LEVEL = 0.05
 _MOST_TYPES = 4
 _MOST_STEPS = 10
 _FEW_PAIRS = 10
+_FEW_RELICS = 15
+# Words for scores, by the least score that earns each.
+_GUIDES = {0.9: "a good", 0.7: "a rough", 0: "a poor"}
+_SEPARATIONS = {0.5: "well", 0.25: "weakly", -1: "barely"}
+_STABILITIES = {0.8: "stable", 0.6: "fairly stable", -1: "unstable"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ def findings(study: Study) -> list[Finding]:
     topics: list[tuple[str, Any, Callable[[Any], Iterable[str]]]] = [
         ("Data", study.overview, _data),
         ("Types", study.classifiers, _accuracy),
-        ("Telling oxides", study.statistics, _telling_oxides),
+        ("Key oxides", study.classifiers and study.statistics, _key_oxides),
         ("Unknowns", study.sensitivity, _unknowns),
         ("Attributes", study.statistics.associations, _attributes),
         ("Weathering", study.statistics, _changes),
@@ -78,6 +84,15 @@ def _oxides(names: Iterable[str]) -> str:
     return listed([formula(name) for name in names])
 
 
+def _glass(name: str) -> str:
+    """A type in a sentence. A code such as 3 or B2 cannot describe the glass, as a word can."""
+    return f"type {name}" if name.isascii() and (len(name) <= 2 or name[0].isdigit()) else f"{name} glass"
+
+
+def _grade(score: float, words: dict[float, str]) -> str:
+    return next(word for least, word in words.items() if score >= least)
+
+
 def _data(overview: Overview) -> Iterator[str]:
     types = [f"{name} ({count:,})" for name, count in overview.types.items()]
     relics = f" of {counted(overview.relics, 'relic')}" if overview.relics < overview.analyses else ""
@@ -85,8 +100,10 @@ def _data(overview: Overview) -> Iterator[str]:
     yield f"The study rests on {analyses(overview.analyses)}{relics}, in {kinds}."
     if overview.rows_set_aside:
         yield f"It sets aside {counted(overview.rows_set_aside, 'row')}, for the reasons given under Data."
-    if overview.as_written:
-        yield f"The table leaves the unit or form of {_oxides(overview.as_written)} open; they are used as written."
+    if overview.unknowns:
+        yield f"Another {analyses(overview.unknowns)} {'has' if overview.unknowns == 1 else 'have'} no type."
+    if overview.unsettled:
+        yield f"Some columns are used as written: {overview.unsettled}."
 
 
 def _accuracy(compared: Comparison) -> Iterator[str]:
@@ -105,7 +122,7 @@ def _accuracy(compared: Comparison) -> Iterator[str]:
     yield f"Always naming the commonest type would get {percent(compared.commonest_share)}."
 
 
-def _telling_oxides(statistics: Statistics) -> Iterator[str]:
+def _key_oxides(statistics: Statistics) -> Iterator[str]:
     if statistics.selection is not None:
         ranked = statistics.selection.sort("information_gain", descending=True, maintain_order=True)
         if best := ranked.filter(pl.col("information_gain") > 0)["oxide"].head(3).to_list():
@@ -160,26 +177,20 @@ def _changes(statistics: Statistics) -> Iterator[str]:
         clear = table.filter(pl.col("q") < _LEVEL).sort(
             pl.col("change").abs(), descending=True, maintain_order=True
         )
-        moves = [
-            f"{'more' if change > 0 else 'less'} {formula(oxide)} ({change:+.{1 if abs(change) >= 1 else 2}f})".replace(
-                "-", "−"
-            )
-            for oxide, change in clear.select("oxide", "change").head(4).rows()
-        ]
-        name = table["type"][0]
-        yield (
-            f"Weathered {name} glass has {listed(moves)}."
-            if moves
-            else f"Weathered {name} glass shows no clear change."
-        )
-    if len(statistics.changes):
-        yield "Changes are in wt%, against unweathered glass."
+        moves = [_move(oxide, change) for oxide, change in clear.select("oxide", "change").head(4).rows()]
+        found = f"have {listed(moves)}" if moves else "show no clear change"
+        yield f"In {_glass(table['type'][0])}, weathered analyses {found}."
+
+
+def _move(oxide: str, change: float) -> str:
+    size = f"{abs(change):.{1 if abs(change) >= 1 else 2}f}{'' if oxide.endswith(AS_WRITTEN) else ' wt%'}"
+    return f"{size} {'more' if change > 0 else 'less'} {formula(oxide)}"
 
 
 def _restoration(restored: Restoration) -> Iterator[str]:
     yield f"The composition before weathering is estimated for {analyses(len(restored.compositions))}."
     if not restored.pairs:
-        yield "No relic has both a weathered and an unweathered analysis, so the estimates cannot be checked."
+        yield "There is no relic with both a weathered and an unweathered analysis to check them on."
         return
     errors = dict(restored.errors.select("method", "mean_absolute_error").rows())
     yield (
@@ -194,42 +205,41 @@ def _restoration(restored: Restoration) -> Iterator[str]:
 
 def _index(index: WeatheringIndex) -> Iterator[str]:
     for part in index.types[:_MOST_TYPES]:
-        aucs = listed([f"{curve.auc:.2f} for the {curve.name}" for curve in part.curves])
-        held_out = f"; on relics left out, the AUC is {aucs}" if aucs else ""
         yield (
-            f"In {part.type} glass, an index under {part.threshold:.0f} suggests weathering, and"
-            f" analysis {part.ranking['sample'][0]} ranks lowest{held_out}."
+            f"In {_glass(part.type)}, an index under {part.threshold:.0f} suggests weathering, and"
+            f" analysis {part.ranking['sample'][0]} ranks lowest."
         )
-    if any(part.curves for part in index.types):
-        yield "An AUC of 1 tells weathered from unweathered without error, and 0.5 is chance."
+        if part.curves:
+            own, probability = part.curves
+            yield (
+                f"On relics left out, it is {_grade(own.auc, _GUIDES)} guide (AUC {own.auc:.2f}, against"
+                f" {probability.auc:.2f} for the model's weathered probability)."
+            )
 
 
 def _subtypes(subtypes: Subtypes) -> Iterator[str]:
     split = [part for part in subtypes.types if part.k > 1]
     if whole := [part.type for part in subtypes.types if part.k == 1]:
-        yield f"No sub-types are drawn in {listed(whole)} glass."
+        yield f"No sub-types are drawn in {_glass(whole[0]) if len(whole) == 1 else f'the types {listed(whole)}'}."
     for part in split[:_MOST_TYPES]:
-        if part.separation is None or part.silhouette is None:
-            continue
-        strongest = part.separation.drop_nulls("p").sort("wilks_lambda", maintain_order=True)["oxide"].head(3)
-        distinct = (
-            "well separated"
-            if part.silhouette >= 0.5
-            else "weakly separated"
-            if part.silhouette >= 0.25
-            else "barely separated"
-        )
-        stability = part.stability or 0
-        firm = "stable" if stability >= 0.8 else "fairly stable" if stability >= 0.6 else "unstable"
-        yield (
-            f"The {part.type} glass is split into {part.k} sub-types, which differ most in {_oxides(strongest)};"
-            f" they are {distinct} (silhouette {part.silhouette:.2f}) and {firm} under resampling"
-            f" ({stability:.2f})."
-        )
-        if (part.weathering_agreement or 0) >= 0.5:
-            yield "They largely follow weathering, so they may not be recipes."
+        yield from _subtypes_of(part)
     if rest := split[_MOST_TYPES:]:
-        yield f"The tables cover {counted(len(rest), 'more type')}."
+        yield f"The tables give those of {counted(len(rest), 'more type')}."
+
+
+def _subtypes_of(part: TypeClusters) -> Iterator[str]:
+    if part.separation is not None:
+        strongest = part.separation.drop_nulls("p").sort("wilks_lambda", maintain_order=True)["oxide"].head(3)
+        yield f"In {_glass(part.type)}, {part.k} sub-types differ most in {_oxides(strongest)}."
+    if part.relics < _FEW_RELICS:
+        yield f"With {counted(part.relics, 'relic')}, chance alone could give such groups."
+    elif part.silhouette is not None and part.stability is not None:
+        yield (
+            f"They are {_grade(part.silhouette, _SEPARATIONS)} separated (silhouette {part.silhouette:.2f}) and"
+            f" {_grade(part.stability, _STABILITIES)} under resampling ({part.stability:.2f})."
+        )
+    if (part.weathering_agreement or 0) >= 0.5:
+        yield "They largely follow weathering, so they may not be recipes."
 
 
 def _relations(relations: Relations) -> Iterator[str]:

@@ -15,7 +15,7 @@ from relicglass.io.reading import ReadOptions, read, read_unknowns
 from relicglass.models.options import FitOptions
 from relicglass.models.training import Training, training_table
 from relicglass.numerics.arrays import FloatArray
-from relicglass.numerics.moments import class_moments
+from relicglass.numerics.moments import Moments, class_moments
 from relicglass.numerics.statistics import varies
 from relicglass.study.notes import Note, UnsupportedStep, analyses, listed
 
@@ -162,11 +162,8 @@ class Dataset:
             raise UnsupportedStep("it needs two types or more, and there is one")
 
     def require_spread(self) -> None:
-        """A discriminant needs an oxide that varies within the types, and differs between them."""
         training = self.training
-        moments = class_moments(training.completed, training.codes, len(training.classes))
-        if not (varies(moments.means) & (moments.within.diagonal() > 1e-20)).any():
-            raise UnsupportedStep("no oxide both varies within the types and differs between them")
+        require_spread(class_moments(training.completed, training.codes, len(training.classes)))
 
     def types_in_both_states(self, step: str, notes: list[Note]) -> list[int]:
         """The codes of the types that have two weathered and two unweathered analyses."""
@@ -213,6 +210,13 @@ def prepare(
         return Dataset(survey, training, blank, names)
     names = pl.concat([names, sample_names(extra, np.arange(len(extra)))])
     return Dataset(survey, training, Survey.concat([blank, extra]) if len(blank) else extra, names)
+
+
+def require_spread(moments: Moments) -> None:
+    """A discriminant needs a column that varies within the types by more than rounding, and between them."""
+    rounding = 1e-24 * moments.counts @ moments.means**2
+    if not (varies(moments.means) & (moments.within.diagonal() > rounding)).any():
+        raise UnsupportedStep("no oxide both varies within the types and differs between them")
 
 
 def name_column(survey: Survey) -> str | None:

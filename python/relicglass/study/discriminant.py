@@ -10,7 +10,7 @@ from relicglass.numerics.arrays import Codes, FloatArray
 from relicglass.numerics.fisher import Fisher, Priors, fisher, fisher_from_moments
 from relicglass.numerics.moments import Moments, class_moments
 from relicglass.numerics.statistics import anova, box_m, wilks_tests
-from relicglass.study.dataset import Dataset
+from relicglass.study.dataset import Dataset, require_spread
 from relicglass.study.notes import Note, UnsupportedStep, analyses, attempt, counted
 
 WEATHERED = "weathered"
@@ -59,11 +59,8 @@ def fisher_tables(data: Dataset, *, priors: Priors = "equal") -> Discriminant:
             f"{analyses(len(values))} are too few for {counted(len(variables), 'variable')} and {len(types)} types"
         )
     moments = class_moments(values, codes, len(types))
-    if not moments.within.any():
-        raise UnsupportedStep("nothing varies within the types")
+    require_spread(moments)
     model = fisher_from_moments(moments, types, priors)
-    if not model.eigenvalues.any():
-        raise UnsupportedStep("the types have the same means in every oxide that varies within them")
     drawn = data.sample("The plot of the canonical functions", notes, _PLOTTED_ROWS).training.rows
     shown = np.isin(data.training.rows[block.rows], drawn)
     tests = anova(values, codes)

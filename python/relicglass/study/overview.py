@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from relicglass.chemistry.survey import AS_WRITTEN
 from relicglass.study.dataset import SAMPLE_ROWS, Dataset, sample_names
 from relicglass.study.notes import Note, listed
 
@@ -17,8 +16,9 @@ class Overview:
     types: dict[str, int]
     """The number of analyses of each."""
     groups: pl.DataFrame
-    as_written: tuple[str, ...]
-    """The columns whose unit or form the table does not settle."""
+    unknowns: int
+    unsettled: str | None
+    """Which columns are used as written, because the table leaves their unit or form open."""
     rows_set_aside: int
     set_aside: pl.DataFrame
     notes: tuple[Note, ...]
@@ -40,7 +40,8 @@ def overview(data: Dataset) -> Overview:
         relics=len(np.unique(training.groups)),
         types=dict(zip(training.classes, np.bincount(training.codes).tolist(), strict=True)),
         groups=pl.DataFrame(groups, ["group", "analyses", "relics"], orient="row"),
-        as_written=tuple(name for name in training.oxides if name.endswith(AS_WRITTEN)),
+        unknowns=len(data.unknowns),
+        unsettled=survey.unsettled,
         rows_set_aside=len(aside),
         set_aside=_reasons(data, aside[:SAMPLE_ROWS]),
         notes=tuple(notes),

@@ -53,7 +53,7 @@ def measure_sensitivity(
     )
     classified = attempt("Unknowns", lambda: _classify(data, notes), notes)
     if swapped is None and classified is None:
-        raise UnsupportedStep("; ".join(note.reason for note in notes))
+        raise UnsupportedStep("; ".join(f"for {note.step.lower()}, {note.reason}" for note in notes))
     unknowns, noise = classified or (pl.DataFrame(), None)
     return Sensitivity(unknowns, noise, pl.DataFrame(swapped), tuple(notes))
 
@@ -86,7 +86,7 @@ def substitution(fitted: Discriminant, oxides: Sequence[str] | None = None) -> p
 
 def _classify(data: Dataset, notes: list[Note]) -> tuple[pl.DataFrame, Noise | None]:
     if not len(data.unknowns):
-        raise UnsupportedStep("every row has a type; rows with none would be classified")
+        raise UnsupportedStep("there are none, since every row has a type")
     data.require_spread()
     unknowns, names = data.some_unknowns("Unknowns", notes)
     model = fit_model(data.sample("The model that classifies the unknowns", notes).training)

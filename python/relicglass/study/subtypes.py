@@ -27,6 +27,7 @@ class TypeClusters:
     """The sub-types of one type. With k = 1 none were found, and what describes them is None or empty."""
 
     type: str
+    relics: int
     k: int
     labels: Codes
     """From 0, the largest sub-type first. Tables and plots count from 1."""
@@ -70,10 +71,9 @@ def find_subtypes(data: Dataset, *, k: int | Mapping[str, int] | None = None, ra
     notes: list[Note] = []
     asked = subtype_counts(data, k)
     data = data.sample("Sub-types", notes)
-    training = replace(data.training, options=replace(data.training.options, raw_subtypes=raw))
-    data = replace(data, training=training)
+    training = data.training
     attempts = [
-        attempt(f"Sub-types of {name}", partial(_cluster_type, data, code, asked.get(name)), notes)
+        attempt(f"Sub-types of {name}", partial(_cluster_type, data, code, asked.get(name), raw), notes)
         for code, name in enumerate(training.classes)
     ]
     if not any(attempts):
@@ -96,11 +96,12 @@ def subtype_counts(data: Dataset, k: int | Mapping[str, int] | None) -> dict[str
     return asked
 
 
-def _cluster_type(data: Dataset, code: int, k: int | None) -> TypeClusters:
-    features = subtype_features(data.training, code)
+def _cluster_type(data: Dataset, code: int, k: int | None, raw: bool) -> TypeClusters:
+    own = data.training.codes == code
+    features = data.training.completed[own] if raw else subtype_features(data.training, code)
     distinct = len(np.unique(features.round(9), axis=0))
-    if distinct < max(_LEAST_ANALYSES, (k or 0) + 1):
-        raise UnsupportedStep(f"a type needs {max(_LEAST_ANALYSES, (k or 0) + 1)} different analyses")
+    if distinct < (least := max(_LEAST_ANALYSES, (k or 0) + 1)):
+        raise UnsupportedStep(f"a type needs {least} different analyses")
     centres = fit_subtypes(features, k, data.seed)
     labels = nearest_centers(features, centres)
     ks = sorted({*range(2, min(_LONGEST_CURVE, distinct - 1) + 1), max(len(centres), 2)})
@@ -112,8 +113,9 @@ def _cluster_type(data: Dataset, code: int, k: int | None) -> TypeClusters:
         for name, choice in choices.items()
     )
     inertia = float(((features - centres[labels]) ** 2).sum())
+    relics = len(np.unique(data.training.groups[own]))
     name, elbow = data.training.classes[code], int(choices["kmeans"].elbow)
-    clusters = TypeClusters(name, len(centres), labels, inertia, elbow, curves, *_map(features))
+    clusters = TypeClusters(name, relics, len(centres), labels, inertia, elbow, curves, *_map(features))
     return clusters if len(centres) == 1 else _examined(clusters, data, code, features, centres)
 
 
