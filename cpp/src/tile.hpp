@@ -15,7 +15,8 @@
 namespace relicglass {
 inline namespace RELICGLASS_ISA {
 
-inline constexpr std::size_t kTileRows = 128;
+// So few that the arithmetic on one tile overlaps the prefetch of the next.
+inline constexpr std::size_t kTileRows = 32;
 
 template <class T>
 inline Doubles load_as_doubles(const T* address) {
@@ -81,6 +82,12 @@ class Tile {
 
  private:
   template <class T>
+  static void copy_whole(const T* source, double* target) {
+    for (std::size_t row = 0; row < kTileRows; row += kLanes)
+      store(target + row, load_as_doubles(source + row));
+  }
+
+  template <class T>
   void copy(const Matrix& x, std::size_t first, std::size_t count) {
     const std::ptrdiff_t stride = x.row_stride;
     const std::size_t done = x.rows_are_contiguous && x.cols >= kLanes ? transpose<T>(x, first, count) : 0;
@@ -89,8 +96,10 @@ class Tile {
       const T* source = x.address<T>(first + done, col);
       double* target = column(col) + done;
       if (stride == 1) {
-        prefetch_ahead(source, count - done, kTileRows * sizeof(T));
-        std::copy_n(source, count - done, target);
+        prefetch_ahead(source, count - done, 2 * kTileRows * sizeof(T));
+        // A whole tile's fixed length lets the copy be inlined.
+        count - done == kTileRows ? copy_whole(source, target)
+                                  : void(std::copy_n(source, count - done, target));
       } else {
         for (std::size_t row = 0; row < count - done; ++row) {
           target[row] = source[static_cast<std::ptrdiff_t>(row) * stride];

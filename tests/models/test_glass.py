@@ -1,0 +1,173 @@
+"""The built-in model, and what it does with glass that it does and does not know."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
+
+import relicglass as rg
+from relicglass.chemistry.survey import Survey
+from relicglass.models.file import builtin_model, to_json
+from relicglass.models.fitting import fit_model
+from relicglass.models.options import FitOptions
+from relicglass.models.restoration import closed
+from relicglass.models.simulation import simulate
+from relicglass.models.subtypes import type_restoration
+from relicglass.models.training import training_table
+from relicglass.models.validation import folds
+from relicglass.scoring.batch import score_batch
+
+MODEL = builtin_model()
+
+
+def score(survey, without=()):
+    return score_batch(Survey.of(survey.reported.drop(without)) if without else survey, MODEL)
+
+
+def leaves(value):
+    if isinstance(value, dict):
+        return leaves([*value, *value.values()])
+    return [leaf for item in value for leaf in leaves(item)] if isinstance(value, list) else [value]
+
+
+@pytest.fixture(scope="module")
+def training(workbook):
+    return training_table(rg.read(workbook), FitOptions())
+
+
+def test_the_built_in_model_is_what_fit_makes_of_the_workbook(workbook):
+    fitted, shipped = (json.loads(to_json(model))["model"] for model in (rg.fit(workbook), MODEL))
+    assert leaves(fitted) == pytest.approx(leaves(shipped), rel=1e-7, abs=1e-9)
+
+
+def test_the_built_in_model_holds_no_row(training):
+    for glass in MODEL.types:
+        for stored in (*glass.envelope.means, *glass.subtypes):
+            assert np.abs(closed(training.values) - closed(stored[None])).sum(axis=1).min() > 0.5
+
+
+def test_the_unknowns(workbook):
+    found = score(rg.read(workbook, sheet="表单3"))
+    assert found["status"].to_list() == ["ok"] * 8
+    assert np.flatnonzero(found["predicted_type"] == "high-potassium").tolist() == [0, 5, 6]
+
+
+def test_spots_15_and_17_have_invalid_totals(workbook):
+    survey = rg.read(workbook, sheet="表单2")
+    refused = survey.other.hstack(score(survey)).filter(pl.col("status") != "ok")
+    assert refused.select("文物采样点", "status", "total").rows() == [
+        ("15", "invalid_total", 79.47),
+        ("17", "invalid_total", 71.89),
+    ]
+
+
+def test_with_each_relic_left_out(training):
+    without_soda = np.where(np.array(training.oxides) == "Na2O", np.nan, training.values)
+    right, unassigned = np.zeros(2), np.zeros(2)
+    for held in folds(training):
+        model = fit_model(training.take(np.delete(np.arange(len(training)), held)))
+        for case, values in enumerate((training.values, without_soda)):
+            found = model.assess(values[held])
+            right[case] += np.sum(found.codes == training.codes[held])
+            unassigned[case] += np.sum(~found.assigned)
+    assert right.tolist() == [67, 67]
+    assert unassigned.max() <= 2
+    assert (MODEL.validation.correct, MODEL.validation.unassigned) == (67, unassigned[0])
+    assert min(MODEL.validation.weathered_auc) >= 0.90
+
+
+def test_restoration_of_the_two_true_pairs(training, workbook):
+    relics = rg.read(workbook).labels("relic").to_numpy()[training.rows]
+    errors = []
+    for relic in ("49", "50"):
+        weathered, unweathered = (
+            training.values[(relics == relic) & (training.weathered == state)] for state in (1, 0)
+        )
+        restoration = type_restoration(training.take(relics != relic), 1)
+        errors.append(np.abs(restoration.restore(weathered) - closed(unweathered)).mean())
+    assert np.mean(errors) <= 1.5
+
+
+def test_corning_glasses(data):
+    found = score(rg.read(data / "glass/corning_ABCD.csv"))
+    assert found["status"].to_list() == ["unassigned", "unassigned", "ok", "unassigned"]
+    assert found["predicted_type"][2] == "lead-barium"
+
+
+@pytest.mark.parametrize("without", [[], ["Na2O"]])
+def test_soda_glass_gets_no_type(data, without):
+    antwerp = rg.read(data / "glass/antwerp.csv")
+    sodic = score(antwerp.take(antwerp.labels("group") == "sodic"), without)
+    israel = score(rg.read(data / "glass/israel.xlsx"), without)
+    assert (sodic["status"] == "ok").sum() == 0
+    assert (israel["status"] == "ok").sum() <= len(without)
+    if not without:
+        assert set(sodic["status"]) | set(israel["status"]) == {"unassigned"}
+
+
+def test_volcanic_glass_gets_no_type(data):
+    survey = rg.read(data / "strata/campi_flegrei.xlsx", sheet="Supp_majors", ppm=["P2O5", "Cl", "F"])
+    assert (score(survey)["status"] == "ok").sum() == 0
+
+
+@pytest.mark.parametrize(
+    ("synthetic", "cause"),
+    [
+        ({"SiO2": 70, "Na2O": 17, "K2O": 0.6, "CaO": 8, "Al2O3": 2.5}, "Na2O is outside"),
+        ({"SiO2": 58, "Na2O": 2, "K2O": 5, "CaO": 22, "MgO": 3, "Al2O3": 3, "P2O5": 3}, "CaO is outside"),
+        ({"SiO2": 56, "PbO": 30, "K2O": 13}, "is outside"),
+        ({"SiO2": 81, "Na2O": 4, "B2O3": 13, "Al2O3": 2}, "oxides that the model does not know"),
+        ({"SiO2": 66, "K2O": 9, "CaO": 5, "Al2O3": 4, "SnO2": 15}, "too far from any known sample"),
+        ({"SiO2": 75, "Na2O": None, "K2O": 0.6, "CaO": 8, "Al2O3": 3}, "may be Na2O (not measured)"),
+    ],
+)
+def test_other_recipes_are_unassigned_with_the_cause(synthetic, cause):
+    found = score(Survey.of(pl.DataFrame([dict.fromkeys(MODEL.oxides, 0) | synthetic]))).row(0, named=True)
+    assert (found["status"], found["predicted_type"]) == ("unassigned", None)
+    assert cause in found["note"]
+
+
+def test_an_unmeasured_oxide_gives_the_model_that_never_had_it():
+    values, groups = simulate(300)
+    labels = pl.DataFrame({"type": groups // 2})
+    frame = pl.DataFrame(values, schema=MODEL.oxides)
+    whole, partial = (
+        fit_model(training_table(Survey.of(oxides, labels), FitOptions(totals=(0, 200))))
+        for oxides in (frame, frame.drop("PbO"))
+    )
+    blanked = frame.with_columns(PbO=np.nan)
+    assert_allclose(
+        whole.discriminant.probabilities(blanked),
+        partial.discriminant.probabilities(frame.drop("PbO")),
+        rtol=1e-7,
+    )
+
+
+def test_the_kernel_matches_plain_numpy(isa):
+    values, _ = simulate(1500, seed=1)
+    found = MODEL.assess(values)
+    every = tuple(range(14))
+    for code, glass in enumerate(MODEL.types):
+        own, envelope = found.codes == code, glass.envelope
+        rows = values[own]
+        distances = []
+        for mean, covariance, floor in zip(
+            envelope.means, envelope.covariances, envelope.floors, strict=True
+        ):
+            regular = (covariance + np.diag(covariance.diagonal())) / 2 + np.diag(floor**2)
+            distances.append(np.sum((rows - mean) @ np.linalg.inv(regular) * (rows - mean), axis=1))
+        assert_allclose(found.distance[own], np.min(distances, axis=0) / envelope.limit, rtol=1e-9)
+        assert_array_equal(
+            found.breach[own] >= 0, ((rows < envelope.low) | (rows > envelope.high)).any(axis=1)
+        )
+        center, weights, offsets = glass.weathering.functions(every)
+        log_odds, index = ((rows - center) @ weights.T + offsets).T
+        assert_allclose(found.weathered_probability[own], expit(log_odds), rtol=1e-9)
+        assert_allclose(found.unweathered_index[own], index.clip(0, 100), atol=1e-9)
+        features = np.where(log_odds[:, None] > 0, glass.restoration.restore(rows), closed(rows))
+        assert_array_equal(
+            found.subtype[own], np.square(features[:, None] - glass.subtypes).sum(axis=2).argmin(axis=1)
+        )
