@@ -125,17 +125,14 @@ void find_nearest(const Matrix& x, const Frame& frame, std::span<const double> c
   const std::size_t task_rows = std::min<std::size_t>(search_task_rows(table.clusters(), x.cols), 8192);
   run.parallel_for(ceil_div(x.rows, task_rows), [&](std::size_t task, std::size_t) {
     Packer packer(x, frame);
-    GroupSearch search(x, table);
+    Search search(x, table);
     RowReader reader(x);
-    AlignedVector<float> packed(kTileRows * packed_stride(x.cols) + kFloatLanes);
+    AlignedVector<float> packed(kBatchRows * packed_stride(x.cols) + kFloatLanes);
     const std::size_t end = std::min(x.rows, (task + 1) * task_rows);
-    for (std::size_t first = task * task_rows; first < end; first += kTileRows) {
-      const std::size_t count = std::min(kTileRows, end - first);
+    for (std::size_t first = task * task_rows; first < end; first += kBatchRows) {
+      const std::size_t count = std::min(kBatchRows, end - first);
       packer.pack(first, count, packed.data());
-      search_rows(search, table, packed.data(), first, count,
-                  [&](const std::uint32_t* rows, std::size_t size, const Found& found) {
-                    std::copy_n(found.center.data(), size, labels + first + rows[0]);
-                  });
+      std::copy_n(search(packed.data(), first, count).center.data(), count, labels + first);
       for (std::size_t row = first; squared != nullptr && row < first + count; ++row) {
         squared[row] = squared_distance(reader(row), &centers[labels[row] * x.cols], x.cols, frame.scale);
       }

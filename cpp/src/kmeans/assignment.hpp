@@ -12,7 +12,7 @@
 #include <bit>
 #include <optional>
 
-#include "search.hpp"
+#include "grouping.hpp"
 
 namespace relicglass {
 inline namespace RELICGLASS_ISA {
@@ -23,6 +23,20 @@ struct Move {
   std::int32_t to;
 };
 
+// Appends `start` plus the position of each set bit, and may write up to 8 more. Always writing so many
+// spares a mispredicted branch when the bits are few.
+inline std::uint32_t* list_bits(std::uint64_t bits, std::uint32_t start, std::uint32_t* list) {
+  std::uint32_t* end = list + std::popcount(bits);
+  do {
+#pragma GCC unroll 8
+    for (std::size_t index = 0; index < 8; ++index, bits &= bits - 1) {
+      list[index] = start + std::countr_zero(bits | std::uint64_t{1} << 63);
+    }
+    list += 8;
+  } while (list < end);
+  return end;
+}
+
 class Assignment {
  public:
   Assignment(const Dataset& data, const std::vector<double>& centers, Run& run)
@@ -30,20 +44,23 @@ class Assignment {
         run_(run),
         clusters_(centers.size() / data.x.cols),
         task_rows_(search_task_rows(clusters_, data.x.cols)),
-        level_bits_(clusters_ <= kMostAnchors && data.x.rows >= kRowsPerAnchor * clusters_ ? kLevelBits : 0),
-        table_(data.frame, clusters_, has_anchors()),
-        clocks_(clusters_ << level_bits_),
-        clock_of_(data.x.rows),
-        expiry_(data.x.rows),
+        can_anchor_(clusters_ <= kMostAnchors && data.x.rows >= kRowsPerAnchor * clusters_),
+        level_bits_(can_anchor_ && clusters_ > kFewCenters ? kLevelBits : 0),
+        table_(data.frame, clusters_, can_anchor_),
+        clocks_(std::max(clusters_ << level_bits_, 2 * kFloatLanes)),
+        clock_of_(data.x.rows + kBatchRows),
+        expiry_(data.x.rows + kBatchRows),
         moves_(ceil_div(data.x.rows, task_rows_)),
         scratch_(run.workers(moves_.size())) {
     table_.set(centers.data(), run);
     for_each_task([&](std::size_t first, std::size_t count, Scratch& scratch) {
-      search_rows(scratch.search, table_, packed(first), first, count,
-                  [&](const std::uint32_t* rows, std::size_t size, const Found& found) {
-                    record(first, rows, size, found, nullptr);
-                  });
+      for (const std::size_t end = first + count; first < end; first += kBatchRows) {
+        const std::size_t size = std::min(kBatchRows, end - first);
+        set_clocks(scratch.search(packed(first), first, size), size, &clock_of_[first], &expiry_[first]);
+      }
     });
+    std::fill_n(&clock_of_[data.x.rows], kBatchRows, 0);
+    std::fill_n(&expiry_[data.x.rows], kBatchRows, kInfinity);
   }
 
   // Follows the centres, each of which has moved by its step. Returns the rows that changed centre.
@@ -51,10 +68,21 @@ class Assignment {
                                                const std::vector<double>& steps) {
     table_.set(centers.data(), run_);
     advance_clocks(steps);
+    const bool anchored = should_anchor();
     for_each_task([&](std::size_t first, std::size_t count, Scratch& scratch) {
       scratch.moves.clear();
-      const std::size_t groups = group_by_anchor(first, find_expired(first, count, scratch), scratch);
-      search_groups(first, groups, scratch);
+      std::size_t expired = find_expired(first, count, scratch);
+      std::uint32_t* rows = scratch.expired.data();
+      if (anchored) {
+        for (std::uint32_t& row : std::span(rows, expired)) row |= label(first + row) << kRowBits;
+        Grouping& grouping = scratch.grouping;
+        grouping.sort(rows, expired, clusters_);
+        search_again(first, {grouping.rows(), grouping.groups().size() * kGroupRows},
+                     grouping.groups().data(), scratch);
+      } else if (expired > 0) {
+        std::fill_n(rows + expired, kGroupRows + kRowsAhead, rows[expired - 1]);
+        search_again(first, {rows, round_up(expired, kGroupRows)}, nullptr, scratch);
+      }
       moves_[first / task_rows_] = scratch.moves;
     });
     return moves_;
@@ -66,28 +94,25 @@ class Assignment {
   // Sorting every centre's neighbours pays only when rows are many and the lists fit in memory.
   static constexpr std::size_t kRowsPerAnchor = 64;
   static constexpr std::size_t kMostAnchors = 2048;
+  // Scoring so few centres costs less than grouping rows, and their clocks fit in registers.
+  static constexpr std::size_t kFewCenters = 16;
   // A level is a float's exponent and two leading bits, from 2^-11 up. The top one has no limit.
   static constexpr int kLevelBits = 6;
   static constexpr int kLevelShift = 21;
   static constexpr std::int32_t kLowestLevel = std::bit_cast<std::int32_t>(0x1p-11F) >> kLevelShift;
   // Beyond this a clock is too coarse for small gaps, and all start again.
   static constexpr float kLatestClock = 256;
+  static constexpr std::size_t kScanRows = 64;
 
-  struct Group {
-    std::uint32_t anchor;
-    std::uint32_t size;
+  struct Scratch {
+    Scratch(const Matrix& x, const CenterTable& table) : search(x, table) {}
+
+    Search search;
+    Grouping grouping;
+    std::vector<std::uint32_t> expired;
+    std::vector<Move> moves;
   };
 
-  struct alignas(kCacheLine) Scratch {
-    GroupSearch search;
-    std::vector<std::uint32_t> expired{};
-    std::vector<std::uint32_t> places{};
-    std::vector<std::uint32_t> grouped{};
-    std::vector<Group> groups{};
-    std::vector<Move> moves{};
-  };
-
-  bool has_anchors() const { return level_bits_ > 0; }
   const float* packed(std::size_t row) const {
     return data_.packed.data() + row * packed_stride(data_.x.cols);
   }
@@ -96,28 +121,41 @@ class Assignment {
   void for_each_task(Work&& work) {
     run_.parallel_for(moves_.size(), [&](std::size_t task, std::size_t worker) {
       std::optional<Scratch>& scratch = scratch_[worker];
-      if (!scratch) scratch.emplace(Scratch{GroupSearch(data_.x, table_)});
+      if (!scratch) scratch.emplace(data_.x, table_);
       work(task * task_rows_, std::min(task_rows_, data_.x.rows - task * task_rows_), *scratch);
     });
   }
 
+  // Anchors also make the filter sharper, which tight clusters far from the origin need.
+  bool should_anchor() const {
+    std::size_t doubtful = 0;
+    for (const std::optional<Scratch>& scratch : scratch_)
+      doubtful += scratch ? scratch->search.doubtful() : 0;
+    return level_bits_ > 0 || (can_anchor_ && doubtful > data_.x.rows / 8);
+  }
+
   void advance_clocks(const std::vector<double>& steps) {
-    const double longest = *std::max_element(steps.begin(), steps.end());
+    const std::size_t fastest = std::max_element(steps.begin(), steps.end()) - steps.begin();
+    // Without levels there is no reach to keep, so a centre's own step is left out of the longest.
+    double runner_up = 0;
+    for (std::size_t center = 0; center < clusters_; ++center) {
+      if (center != fastest || level_bits_ > 0) runner_up = std::max(runner_up, steps[center]);
+    }
     const std::int32_t top = (1 << level_bits_) - 1;
     float latest = 0;
     for (std::size_t center = 0; center < clusters_; ++center) {
       float* clocks = &clocks_[center << level_bits_];
-      const auto advance = [&](std::int32_t level, double longest_in_reach) {
-        clocks[level] = (clocks[level] + static_cast<float>(steps[center] + longest_in_reach)) * kRoundUp;
+      const auto advance = [&](std::int32_t level, double longest) {
+        clocks[level] = (clocks[level] + static_cast<float>(steps[center] + longest)) * kRoundUp;
       };
-      const Neighbor* next = has_anchors() ? table_.list(center) : nullptr;
+      const Neighbor* next = top > 0 ? table_.list(center) : nullptr;
       double nearby = steps[center];
       for (std::int32_t level = 0; level < top; ++level) {
         const auto reach = std::bit_cast<float>((kLowestLevel + level + 1) << kLevelShift);
         for (; next->distance < reach; ++next) nearby = std::max(nearby, steps[next->center]);
         advance(level, nearby);
       }
-      advance(top, longest);
+      advance(top, center == fastest ? runner_up : steps[fastest]);
       latest = std::max(latest, clocks[top]);
     }
     if (latest < kLatestClock) return;
@@ -125,106 +163,106 @@ class Assignment {
     std::fill_n(expiry_.data(), data_.x.rows, 0.0F);
   }
 
+  // Calls `use(read)`, where `read(indices)` gives those clocks in the fastest way for their number.
+  template <class Use>
+  [[gnu::always_inline]] void with_clocks(Use&& use) const {
+    const float* clocks = clocks_.data();
+    const Floats low = load(clocks);
+    const Floats high = load(clocks + kFloatLanes);
+    const auto pick = [](Floats values, Integers index) {
+      return xsimd::swizzle(values, xsimd::bitwise_cast<std::uint32_t>(index));
+    };
+    constexpr auto kSize = static_cast<std::int32_t>(kFloatLanes);
+    if (kFloatLanes < 8 || clocks_.size() > 2 * kFloatLanes) {
+      use([=](Integers index) { return Floats::gather(clocks, index); });
+    } else if (clusters_ <= kFloatLanes) {
+      use([=](Integers index) { return pick(low, index); });
+    } else {
+      use([=](Integers index) {
+        const Integers lane = index & (kSize - 1);
+        return xsimd::select(xsimd::batch_bool_cast<float>(index == lane), pick(low, lane), pick(high, lane));
+      });
+    }
+  }
+
   std::size_t find_expired(std::size_t first, std::size_t count, Scratch& scratch) const {
-    scratch.expired.resize(std::min(task_rows_, data_.x.rows));
+    scratch.expired.resize(std::min(task_rows_, data_.x.rows) + kGroupRows + kRowsAhead);
     std::uint32_t* expired = scratch.expired.data();
-    const std::int32_t* clock_of = clock_of_.data() + first;
-    const float* expiry = expiry_.data() + first;
-    const float* clocks = clocks_.data();
-    std::size_t found = 0;
+    const std::int32_t* clock_of = &clock_of_[first];
+    const float* expiry = &expiry_[first];
+    with_clocks([&](auto read) {
+      for (std::uint32_t start = 0; start < count; start += kScanRows) {
+        std::uint64_t due = 0;
 #pragma GCC unroll 8
-    for (std::size_t row = 0; row < count; ++row) {
-      expired[found] = static_cast<std::uint32_t>(row);
-      // Floats that are not negative compare as their bits do, and integers compare faster.
-      found +=
-          std::bit_cast<std::uint32_t>(clocks[clock_of[row]]) >= std::bit_cast<std::uint32_t>(expiry[row]);
-    }
-    return found;
-  }
-
-  // A counting sort that pads each anchor's rows to whole groups. Returns the number of groups.
-  std::size_t group_by_anchor(std::size_t first, std::size_t count, Scratch& scratch) const {
-    const std::int32_t* clock_of = clock_of_.data() + first;
-    const int shift = has_anchors() ? kLevelBits : 31;
-    const std::span expired(scratch.expired.data(), count);
-    scratch.places.assign(has_anchors() ? clusters_ : 1, 0);
-    std::uint32_t* places = scratch.places.data();
-    for (const std::uint32_t row : expired) ++places[clock_of[row] >> shift];
-
-    scratch.groups.clear();
-    for (std::size_t index = 0; index < scratch.places.size(); ++index) {
-      const auto anchor = static_cast<std::uint32_t>(has_anchors() ? index : table_.origin());
-      const std::size_t size = std::exchange(places[index], scratch.groups.size() * kGroupRows);
-      for (std::size_t done = 0; done < size; done += kGroupRows) {
-        scratch.groups.push_back({anchor, static_cast<std::uint32_t>(std::min(kGroupRows, size - done))});
+        for (std::size_t row = 0; row < kScanRows; row += kFloatLanes) {
+          due |= (read(load(clock_of + start + row)) >= load(expiry + start + row)).mask() << row;
+        }
+        expired = list_bits(due, start, expired);
       }
-    }
-    const std::size_t needed = (scratch.groups.size() + kGroupsAhead) * kGroupRows;
-    if (scratch.grouped.size() < needed) scratch.grouped.resize(needed);
-    std::uint32_t* grouped = scratch.grouped.data();
-    for (const std::uint32_t row : expired) grouped[places[clock_of[row] >> shift]++] = row;
-    for (const std::uint32_t end : scratch.places) {
-      if (end > 0) std::fill(grouped + end, grouped + round_up(end, kGroupRows), grouped[end - 1]);
-    }
-    std::fill_n(grouped + scratch.groups.size() * kGroupRows, kGroupsAhead * kGroupRows, 0);
-    return scratch.groups.size();
+    });
+    return expired - scratch.expired.data();
   }
 
-  static constexpr std::size_t kGroupsAhead = 2;
-
-  void search_groups(std::size_t first, std::size_t groups, Scratch& scratch) {
-    const float* rows_start = packed(first);
-    const std::size_t stride = packed_stride(data_.x.cols);
-    const std::size_t bytes = stride <= 16 ? 1 : (stride - 4) * sizeof(float) + kCacheLine;
-    for (std::size_t index = 0; index < groups; ++index) {
-      const std::uint32_t* rows = scratch.grouped.data() + index * kGroupRows;
-      for (std::size_t lane = 0; lane < kGroupRows; ++lane) {
-        prefetch_bytes(rows_start + rows[kGroupsAhead * kGroupRows + lane] * stride, bytes);
-      }
-      const Group group = scratch.groups[index];
-      record(first, rows, group.size, scratch.search(rows_start, first, rows, group.size, group.anchor),
-             &scratch.moves);
-    }
-  }
-
-  void record(std::size_t first, const std::uint32_t* rows, std::size_t count, const Found& found,
-              std::vector<Move>* moves) {
-    using Integers = xsimd::batch<std::int32_t, Arch>;
+  void search_again(std::size_t first, std::span<const std::uint32_t> all_rows, const std::uint32_t* anchors,
+                    Scratch& scratch) {
+    const RowReader reader(data_.x);
+    std::int32_t* clock_of = &clock_of_[first];
+    float* expiry = &expiry_[first];
     const int bits = level_bits_;
-    std::array<std::int32_t, kGroupRows> clock;
-    std::array<float, kGroupRows> gap;
-    for (std::size_t lane = 0; lane < kGroupRows; lane += kFloatLanes) {
-      const Floats upper = load(found.upper.data() + lane);
-      const Floats lower = load(found.lower.data() + lane);
-      const Integers level = (xsimd::bitwise_cast<std::int32_t>(upper + lower) >> kLevelShift) - kLowestLevel;
-      store(clock.data() + lane, (load(found.center.data() + lane) << bits) +
-                                     xsimd::clip(level, Integers(0), Integers((1 << bits) - 1)));
-      store(gap.data() + lane, xsimd::max(lower - upper, Floats(0.0F)));
-    }
-    std::int32_t* clock_of = clock_of_.data() + first;
-    float* expiry = expiry_.data() + first;
-    const float* clocks = clocks_.data();
-    std::array<std::int32_t, kGroupRows> before;
-    std::uint32_t moved = 0;
-    for (std::size_t lane = 0; lane < count; ++lane) {
-      const std::uint32_t row = rows[lane];
-      if (moves != nullptr) {
-        before[lane] = clock_of[row] >> bits;
-        moved |= static_cast<std::uint32_t>(before[lane] != found.center[lane]) << lane;
+    PerRow<std::int32_t> before;
+    PerRow<std::int32_t> clock;
+    PerRow<float> end;
+    for (std::size_t done = 0; done < all_rows.size(); done += kBatchRows) {
+      const std::uint32_t* rows = &all_rows[done];
+      const std::size_t count = std::min(kBatchRows, all_rows.size() - done);
+      const std::uint32_t* own_anchors = anchors != nullptr ? anchors + done / kGroupRows : nullptr;
+      const Found& found = scratch.search(packed(first), first, rows, count, own_anchors);
+      set_clocks(found, count, clock.data(), end.data());
+      for (std::size_t lane = 0; lane < count; lane += kScatter) {
+        const std::array<std::uint32_t, kScatter> targets = load_positions(rows + lane);
+#pragma GCC unroll 8
+        for (std::size_t step = 0; step < kScatter; ++step) {
+          // A repeated row finds its new centre here, and so moves only once.
+          before[lane + step] = std::exchange(clock_of[targets[step]], clock[lane + step]);
+          expiry[targets[step]] = end[lane + step];
+        }
       }
-      clock_of[row] = clock[lane];
-      expiry[row] = (clocks[clock[lane]] + gap[lane]) * kRoundDown;
+      for (std::size_t start = 0; start < count; start += kScanRows) {
+        std::uint64_t moved = 0;
+        for (std::size_t lane = start; lane < std::min(count, start + kScanRows); lane += kFloatLanes) {
+          moved |= (load(&before[lane]) >> bits != load(&found.center[lane])).mask() << (lane - start);
+        }
+        for (; moved != 0; moved &= moved - 1) {
+          const std::size_t lane = start + std::countr_zero(moved);
+          scratch.moves.push_back({first + rows[lane], before[lane] >> bits, found.center[lane]});
+          // The sums will need the row, and here the wait for it is hidden.
+          if (data_.x.rows_are_contiguous) reader.prefetch(first + rows[lane]);
+        }
+      }
     }
-    for (; moved != 0; moved &= moved - 1) {
-      const int lane = std::countr_zero(moved);
-      moves->push_back({first + rows[lane], before[lane], found.center[lane]});
-    }
+  }
+
+  void set_clocks(const Found& found, std::size_t count, std::int32_t* clock, float* expiry) const {
+    const int bits = level_bits_;
+    with_clocks([&](auto read) {
+      for (std::size_t lane = 0; lane < count; lane += kFloatLanes) {
+        const Floats upper = load(&found.upper[lane]);
+        const Floats lower = load(&found.lower[lane]);
+        const Integers level =
+            (xsimd::bitwise_cast<std::int32_t>(upper + lower) >> kLevelShift) - kLowestLevel;
+        const Integers index =
+            (load(&found.center[lane]) << bits) + xsimd::clip(level, Integers(0), Integers((1 << bits) - 1));
+        store(clock + lane, index);
+        store(expiry + lane, (read(index) + xsimd::max(lower - upper, Floats(0.0F))) * kRoundDown);
+      }
+    });
   }
 
   const Dataset& data_;
   Run& run_;
   std::size_t clusters_;
   std::size_t task_rows_;
+  bool can_anchor_;
   int level_bits_;
   CenterTable table_;
   std::vector<float> clocks_;

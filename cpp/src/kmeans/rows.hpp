@@ -27,11 +27,6 @@ inline Matrix row_major(std::span<const double> values, std::size_t cols) {
   return x;
 }
 
-inline void prefetch_bytes(const void* start, std::size_t bytes) {
-  const char* first = static_cast<const char*>(start);
-  for (std::size_t offset = 0; offset < bytes; offset += kCacheLine) __builtin_prefetch(first + offset);
-}
-
 // One row at a time in float64, without a copy where the layout allows.
 class RowReader {
  public:
@@ -50,7 +45,10 @@ class RowReader {
     return copy_.data();
   }
 
-  void prefetch(std::size_t row) const { x_.is_float32 ? prefetch<float>(row) : prefetch<double>(row); }
+  // Unless it is inlined first, GCC drops a function that only prefetches, as having no effect.
+  [[gnu::always_inline]] void prefetch(std::size_t row) const {
+    x_.is_float32 ? prefetch<float>(row) : prefetch<double>(row);
+  }
 
  private:
   template <class T>
@@ -59,7 +57,7 @@ class RowReader {
   }
 
   template <class T>
-  void prefetch(std::size_t row) const {
+  [[gnu::always_inline]] void prefetch(std::size_t row) const {
     const std::size_t step = x_.rows_are_contiguous ? kCacheLine / sizeof(T) : 1;
     for (std::size_t col = 0; col + 1 < x_.cols; col += step) __builtin_prefetch(x_.address<T>(row, col));
     __builtin_prefetch(x_.address<T>(row, x_.cols - 1));

@@ -13,278 +13,184 @@
 // kLeastRadius underflow. Overflow makes the bound infinite or NaN, which certifies nothing.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <limits>
-
-#include "rows.hpp"
+#include "centers.hpp"
 
 namespace relicglass {
 inline namespace RELICGLASS_ISA {
 
-inline constexpr float kRoundoff = 0x1p-24F;
-inline constexpr float kRoundUp = 1 + 4 * kRoundoff;
-inline constexpr float kRoundDown = 1 - 4 * kRoundoff;
-inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
-inline constexpr double kLargestSquare = 0x1p100;
-
-struct Neighbor {
-  float squared;
-  float distance;  // rounded down
-  std::int32_t center;
-};
-
-// The centres, and for each anchor the list of them by distance.
-class CenterTable {
- public:
-  // Centres are scored this many at a time.
-  static constexpr std::size_t kStep = 4;
-
-  CenterTable(const Frame& frame, std::size_t clusters, bool centers_are_anchors)
-      : frame_(frame),
-        cols_(frame.origin.size()),
-        clusters_(clusters),
-        first_anchor_(centers_are_anchors ? 0 : clusters),
-        list_size_(round_up(clusters, kStep) + 1),
-        columns_(cols_ * round_up(clusters, kExactStep)),
-        packed_((clusters + 1) * cols_),
-        norms_(clusters + 1),
-        lists_((clusters + 1 - first_anchor_) * list_size_, Neighbor{kInfinity, kInfinity, 0}) {
-    for (std::size_t index = 0; index < lists_.size(); ++index) {
-      if (index % list_size_ < clusters) lists_[index].center = static_cast<std::int32_t>(index % list_size_);
-    }
-  }
-
-  void set(const double* centers, Run& run) {
-    is_in_range_ = true;
-    for (std::size_t center = 0; center < clusters_; ++center) {
-      const double* values = centers + center * cols_;
-      double* column = columns_.data() + center / kExactStep * kExactStep * cols_ + center % kExactStep;
-      for (std::size_t col = 0; col < cols_; ++col) {
-        column[col * kExactStep] = values[col];
-        packed_[center * cols_ + col] = static_cast<float>((values[col] - frame_.origin[col]) * frame_.scale);
-      }
-      const double squared = squared_distance(values, frame_.origin.data(), cols_, frame_.scale);
-      is_in_range_ = is_in_range_ && squared < kLargestSquare;
-      norms_[center] = static_cast<float>(std::sqrt(squared));
-    }
-    const std::size_t task_lists = ceil_div(std::size_t{1} << 18, clusters_ * (cols_ + 64));
-    run.parallel_for(ceil_div(clusters_ + 1 - first_anchor_, task_lists), [&](std::size_t task, std::size_t) {
-      std::vector<double> squares(padded_clusters());
-      const std::size_t first = first_anchor_ + task * task_lists;
-      for (std::size_t anchor = first; anchor < std::min(first + task_lists, clusters_ + 1); ++anchor) {
-        measure(anchor == origin() ? frame_.origin.data() : centers + anchor * cols_, squares.data());
-        sort_list(anchor, squares.data());
-      }
-    });
-  }
-
-  // Writes a point's float64 squared distances to the centres: `padded_clusters()` values.
-  void measure(const double* point, double* squares) const {
-    const double scale = frame_.scale;
-    for (std::size_t first = 0; first < clusters_; first += kExactStep) {
-      const double* column = columns_.data() + first * cols_;
-      std::array<Doubles, 2> sums{0.0, 0.0};
-      for (std::size_t col = 0; col < cols_; ++col, column += kExactStep) {
-        for (std::size_t half = 0; half < 2; ++half) {
-          const Doubles step = (load(column + half * kLanes) - point[col]) * scale;
-          sums[half] = xsimd::fma(step, step, sums[half]);
-        }
-      }
-      for (std::size_t half = 0; half < 2; ++half) store(squares + first + half * kLanes, sums[half]);
-    }
-  }
-
-  std::size_t clusters() const { return clusters_; }
-  std::size_t padded_clusters() const { return round_up(clusters_, kExactStep); }
-  std::size_t origin() const { return clusters_; }
-  bool is_in_range() const { return is_in_range_; }
-  const float* packed(std::size_t anchor) const { return packed_.data() + anchor * cols_; }
-  float norm(std::size_t anchor) const { return norms_[anchor]; }
-  // Ends with at least one entry at infinity, after a whole number of steps.
-  const Neighbor* list(std::size_t anchor) const { return &lists_[(anchor - first_anchor_) * list_size_]; }
-
- private:
-  static constexpr std::size_t kExactStep = 2 * kLanes;
-
-  void sort_list(std::size_t anchor, const double* squares) {
-    Neighbor* first = &lists_[(anchor - first_anchor_) * list_size_];
-    for (Neighbor& neighbor : std::span(first, clusters_)) {
-      neighbor.squared = static_cast<float>(std::min(squares[neighbor.center], 4 * kLargestSquare));
-      neighbor.distance = std::sqrt(neighbor.squared) * kRoundDown;
-    }
-    // The last iteration's order is nearly right, and then insertion is fastest.
-    const auto nearer = [](const Neighbor& a, const Neighbor& b) { return a.squared < b.squared; };
-    std::size_t shifts = 0;
-    for (std::size_t next = 1; next < clusters_ && shifts < 8 * clusters_; ++next) {
-      const Neighbor moving = first[next];
-      std::size_t place = next;
-      for (; place > 0 && nearer(moving, first[place - 1]); --place) first[place] = first[place - 1];
-      first[place] = moving;
-      shifts += next - place;
-    }
-    if (shifts >= 8 * clusters_) std::sort(first, first + clusters_, nearer);
-  }
-
-  const Frame& frame_;
-  std::size_t cols_;
-  std::size_t clusters_;
-  std::size_t first_anchor_;
-  std::size_t list_size_;
-  bool is_in_range_ = true;
-  AlignedVector<double> columns_;
-  std::vector<float> packed_;
-  std::vector<float> norms_;
-  std::vector<Neighbor> lists_;
-};
-
 inline constexpr std::size_t kGroupVectors = kFloatLanes >= 16 ? 1 : 2;
 inline constexpr std::size_t kGroupRows = kGroupVectors * kFloatLanes;
+// Groups are searched a batch at a time, so that their square roots overlap.
+inline constexpr std::size_t kBatchRows = 128;
+// So many valid rows must follow a batch, to be prefetched.
+inline constexpr std::size_t kRowsAhead = 48;
 
-// For each row of a group: its centre, at most `upper` away, while every other is at least `lower` away.
+template <class T>
+struct alignas(kCacheLine) PerRow : std::array<T, kBatchRows> {};
+
+// For each row of a batch: its centre, at most `upper` away, while every other is at least `lower` away.
 struct Found {
-  std::array<std::int32_t, kGroupRows> center;
-  std::array<float, kGroupRows> upper;
-  std::array<float, kGroupRows> lower;
+  PerRow<std::int32_t> center;
+  PerRow<float> upper;
+  PerRow<float> lower;
 };
 
-class GroupSearch {
+class Search {
  public:
-  GroupSearch(const Matrix& x, const CenterTable& table)
+  Search(const Matrix& x, const CenterTable& table)
       : table_(table),
         reader_(x),
         cols_(x.cols),
         stride_(packed_stride(x.cols)),
-        offsets_(round_up(x.cols, kFloatLanes) * kGroupRows),
-        squares_(table.padded_clusters()) {}
+        share_(static_cast<float>(4 * x.cols + 32 + kSpareRoundings) * kRoundoff),
+        is_column_(round_up(x.cols, kFloatLanes)),
+        offsets_(is_column_.size() * kGroupRows),
+        squares_(table.padded_clusters()) {
+    std::fill_n(is_column_.begin(), cols_, std::bit_cast<float>(~0U));
+  }
 
-  // Searches for the rows `first_row + rows[i]`, of which `packed` starts with `first_row`. It reads
-  // kGroupRows of them, and answers for the first `count`.
+  // Searches for the rows `first_row + rows[i]`, where `packed` starts with `first_row`. `count` is a
+  // whole number of groups, and each has its anchor in `anchors`; without that, the origin.
   const Found& operator()(const float* packed, std::size_t first_row, const std::uint32_t* rows,
-                          std::size_t count, std::size_t anchor) {
-    gather(packed, rows);
-    if (filter(anchor)) return found_;
+                          std::size_t count, const std::uint32_t* anchors) {
+    for (std::size_t first = 0; first < count; first += kGroupRows) {
+      const std::size_t anchor = anchors != nullptr ? anchors[first / kGroupRows] : table_.origin();
+      rank(gather(packed, rows + first, anchor), anchor, first);
+    }
+    if (bound(count)) return found_;
     for (std::size_t lane = 0; lane < count; ++lane) {
-      if (!(found_.lower[lane] > found_.upper[lane])) decide(first_row + rows[lane], lane);
+      if (found_.lower[lane] > found_.upper[lane]) continue;
+      // A repeat is as doubtful as the lane before, which was thus just measured.
+      const bool is_repeat = lane > 0 && rows[lane] == rows[lane - 1];
+      if (!is_repeat) table_.measure(reader_(first_row + rows[lane]), squares_.data());
+      decide(lane);
     }
     return found_;
   }
+
+  // Searches consecutive rows, at most a batch, from the origin.
+  const Found& operator()(const float* packed, std::size_t first_row, std::size_t count) {
+    for (std::size_t lane = 0; lane < consecutive_.size(); ++lane) {
+      consecutive_[lane] = std::min(static_cast<std::uint32_t>(lane), static_cast<std::uint32_t>(count - 1));
+    }
+    return (*this)(packed, first_row, consecutive_.data(), round_up(count, kGroupRows), nullptr);
+  }
+
+  // How many rows the filter has left to float64.
+  std::size_t doubtful() const { return doubtful_; }
 
  private:
   static constexpr std::size_t kSpareRoundings = 32;
   static constexpr float kLeastRadius = 0x1p-45F;
   using Group = std::array<Floats, kGroupVectors>;
-  using Indices = xsimd::batch<std::int32_t, Arch>;
 
+  // Scores are half squares, less a term that is the same for all centres.
   struct Ranking {
     Group best;
     Group second;
     Group center;  // the bits of an integer
   };
 
-  void gather(const float* packed, const std::uint32_t* rows) {
+  // Stores y by column, and returns |y|^2.
+  [[gnu::always_inline]] Group gather(const float* packed, const std::uint32_t* rows, std::size_t anchor) {
     float* offsets = offsets_.data();
+    const float* point = table_.packed(anchor);
+    const float* is_column = is_column_.data();
     const std::size_t cols = cols_;
-    for (std::size_t first = 0; first < kGroupRows; first += kFloatLanes) {
+    const std::size_t stride = stride_;
+    // A long row may straddle one more cache line.
+    for (std::size_t col = 0; col < (stride <= 16 ? 1 : stride + 12); col += kCacheLine / sizeof(float)) {
+#pragma GCC unroll 16
+      for (std::size_t lane = 0; lane < kGroupRows; ++lane) {
+        __builtin_prefetch(packed + std::min(col, cols - 1) + rows[kRowsAhead + lane] * stride);
+      }
+    }
+    Group squared;
+#pragma GCC unroll 2
+    for (std::size_t part = 0; part < kGroupVectors; ++part) {
       std::array<const float*, kFloatLanes> sources;
-      for (std::size_t lane = 0; lane < kFloatLanes; ++lane)
-        sources[lane] = packed + rows[first + lane] * stride_;
+      for (std::size_t lane = 0; lane < kFloatLanes; ++lane) {
+        sources[lane] = packed + rows[part * kFloatLanes + lane] * stride;
+      }
+      std::array<Floats, 2> sums{0.0F, 0.0F};
       for (std::size_t col = 0; col < cols; col += kFloatLanes) {
+        const Floats at = load(point + col);
+        const Floats mask = load(is_column + col);
         Square<float> square;
-        for (std::size_t lane = 0; lane < kFloatLanes; ++lane) square[lane] = load(sources[lane] + col);
+#pragma GCC unroll 16
+        for (std::size_t lane = 0; lane < kFloatLanes; ++lane)
+          square[lane] = (load(sources[lane] + col) & mask) - at;
         transpose_vectors<float>(square);
+#pragma GCC unroll 16
         for (std::size_t lane = 0; lane < kFloatLanes; ++lane) {
-          store(offsets + (col + lane) * kGroupRows + first, square[lane]);
+          store(offsets + (col + lane) * kGroupRows + part * kFloatLanes, square[lane]);
+          sums[lane % 2] = xsimd::fma(square[lane], square[lane], sums[lane % 2]);
         }
       }
+      squared[part] = sums[0] + sums[1];
     }
+    return squared;
   }
 
-  // Returns whether every row is certain.
-  bool filter(std::size_t anchor) {
-    const std::size_t cols = cols_;
-    const float* point = table_.packed(anchor);
-    float* offsets = offsets_.data();
-    Group squared;
-    Group base;
-    squared.fill(0.0F);
-    base.fill(0.0F);
-    for (std::size_t col = 0; col < cols; ++col) {
-      const Floats at(point[col]);
-      for (std::size_t part = 0; part < kGroupVectors; ++part) {
-        float* place = offsets + col * kGroupRows + part * kFloatLanes;
-        const Floats step = at - load(place);
-        const Floats twice = step + step;
-        store(place, twice);
-        squared[part] = xsimd::fma(step, step, squared[part]);
-        base[part] = xsimd::fnma(twice, at, base[part]);
-      }
-    }
+  [[gnu::always_inline]] void rank(const Group& squared, std::size_t anchor, std::size_t first) {
     Group length;
+    Group base;
     Ranking ranking;
     for (std::size_t part = 0; part < kGroupVectors; ++part) {
-      base[part] += squared[part];
       length[part] = xsimd::sqrt(squared[part]);
-      ranking.best[part] = ranking.second[part] = static_cast<float>(kLargestSquare);
+      ranking.best[part] = ranking.second[part] = static_cast<float>(kLargestSquare / 2);
       ranking.center[part] = 0.0F;
     }
-
     const Neighbor* next = table_.list(anchor);
     const Neighbor* end = next + table_.clusters();
-    for (bool is_settled = false; !is_settled && next < end;) {
-      score(next, ranking);
-      next += CenterTable::kStep;
+    // A centre heads its own list, so its score is the term y.a.
+    const Group head = score(next, ranking);
+    for (std::size_t part = 0; part < kGroupVectors; ++part) {
+      base[part] = anchor == table_.origin() ? squared[part] : squared[part] - 2.0F * head[part];
+    }
+    for (next += CenterTable::kStep; next < end; next += CenterTable::kStep) {
       Floats::batch_bool_type settled(true);
       for (std::size_t part = 0; part < kGroupVectors; ++part) {
         const Floats rest = xsimd::max(next->distance - length[part], Floats(0.0F));
-        settled = settled & (rest * rest > ranking.second[part] + base[part]);
+        settled = settled & (rest * rest > xsimd::fma(ranking.second[part], Floats(2.0F), base[part]));
       }
-      is_settled = xsimd::all(settled);
+      if (xsimd::all(settled)) break;
+      score(next, ranking);
     }
-
-    const float norm = table_.norm(anchor);
-    const float share =
-        table_.is_in_range() ? static_cast<float>(4 * cols + 32 + kSpareRoundings) * kRoundoff : kInfinity;
-    const float slack = 4 * kRoundoff * norm + kLeastRadius;
-    Floats::batch_bool_type certain(true);
+    const Floats norm(table_.norm(anchor));
+    const Floats horizon(next->distance);
     for (std::size_t part = 0; part < kGroupVectors; ++part) {
-      const Floats best = xsimd::max(ranking.best[part] + base[part], Floats(0.0F));
-      const Floats second = xsimd::max(ranking.second[part] + base[part], Floats(0.0F));
-      const Floats radius = length[part] + xsimd::sqrt(second) + slack;
-      const Floats error = share * radius * (radius + norm);
-      const Floats rest = xsimd::max(next->distance - length[part] * (1 + share) - slack, Floats(0.0F));
-      const Floats upper = xsimd::sqrt(best + error);
-      const Floats lower = xsimd::sqrt(xsimd::max(xsimd::min(second, rest * rest) - error, Floats(0.0F)));
-      store(found_.upper.data() + part * kFloatLanes, upper);
-      store(found_.lower.data() + part * kFloatLanes, lower);
-      store(found_.center.data() + part * kFloatLanes,
-            xsimd::bitwise_cast<std::int32_t>(ranking.center[part]));
-      certain = certain & (lower > upper);
+      const std::size_t lane = first + part * kFloatLanes;
+      store(&found_.center[lane], xsimd::bitwise_cast<std::int32_t>(ranking.center[part]));
+      store(&found_.upper[lane], xsimd::fma(ranking.best[part], Floats(2.0F), base[part]));
+      store(&found_.lower[lane], xsimd::fma(ranking.second[part], Floats(2.0F), base[part]));
+      store(&lengths_[lane], length[part]);
+      store(&norms_[lane], norm);
+      store(&horizons_[lane], horizon);
     }
-    return xsimd::all(certain);
   }
 
-  [[gnu::always_inline]] void score(const Neighbor* neighbors, Ranking& ranking) const {
+  // Ranks one step of centres, and returns the scores of the first.
+  [[gnu::always_inline]] Group score(const Neighbor* neighbors, Ranking& ranking) const {
     std::array<const float*, CenterTable::kStep> centers;
     std::array<Group, CenterTable::kStep> sums;
     for (std::size_t index = 0; index < CenterTable::kStep; ++index) {
       centers[index] = table_.packed(static_cast<std::size_t>(neighbors[index].center));
-      for (Floats& sum : sums[index]) sum = neighbors[index].squared;
+      for (Floats& sum : sums[index]) sum = neighbors[index].half_square;
     }
     const float* offsets = offsets_.data();
     std::size_t col = 0;
     do {
       for (std::size_t part = 0; part < kGroupVectors; ++part) {
-        const Floats twice = load(offsets + col * kGroupRows + part * kFloatLanes);
+        const Floats offset = load(offsets + col * kGroupRows + part * kFloatLanes);
         for (std::size_t index = 0; index < CenterTable::kStep; ++index) {
-          sums[index][part] = xsimd::fma(twice, Floats(centers[index][col]), sums[index][part]);
+          sums[index][part] = xsimd::fnma(offset, Floats(centers[index][col]), sums[index][part]);
         }
       }
     } while (++col < cols_);
 #pragma GCC unroll 4
     for (std::size_t index = 0; index < CenterTable::kStep; ++index) {
-      const Floats center = xsimd::bitwise_cast<float>(Indices(neighbors[index].center));
+      const Floats center = xsimd::bitwise_cast<float>(Integers(neighbors[index].center));
       for (std::size_t part = 0; part < kGroupVectors; ++part) {
         const Floats sum = sums[index][part];
         ranking.center[part] = xsimd::select(sum < ranking.best[part], center, ranking.center[part]);
@@ -292,10 +198,33 @@ class GroupSearch {
         ranking.best[part] = xsimd::min(ranking.best[part], sum);
       }
     }
+    return sums[0];
   }
 
-  [[gnu::noinline]] void decide(std::size_t row, std::size_t lane) {
-    table_.measure(reader_(row), squares_.data());
+  // Turns the two least squares into bounds on distances. Returns whether every row is certain.
+  bool bound(std::size_t count) {
+    const float share = table_.is_in_range() ? share_ : kInfinity;
+    const Floats zero(0.0F);
+    Floats::batch_bool_type certain(true);
+    for (std::size_t lane = 0; lane < count; lane += kFloatLanes) {
+      const Floats length = load(&lengths_[lane]);
+      const Floats norm = load(&norms_[lane]);
+      const Floats second = xsimd::max(load(&found_.lower[lane]), zero);
+      const Floats slack = xsimd::fma(norm, Floats(4 * kRoundoff), Floats(kLeastRadius));
+      const Floats radius = length + slack + xsimd::sqrt(second);
+      const Floats error = share * radius * (radius + norm);
+      const Floats rest = xsimd::max(load(&horizons_[lane]) - length * (1 + share) - slack, zero);
+      const Floats upper = xsimd::sqrt(xsimd::max(load(&found_.upper[lane]), zero) + error);
+      const Floats lower = xsimd::sqrt(xsimd::max(xsimd::min(second, rest * rest) - error, zero));
+      store(&found_.upper[lane], upper);
+      store(&found_.lower[lane], lower);
+      certain = certain & (lower > upper);
+    }
+    return xsimd::all(certain);
+  }
+
+  void decide(std::size_t lane) {
+    ++doubtful_;
     std::size_t best = 0;
     double least = squares_[0];
     double second = kLargestSquare;
@@ -313,29 +242,22 @@ class GroupSearch {
   RowReader reader_;
   std::size_t cols_;
   std::size_t stride_;
-  AlignedVector<float> offsets_;  // by column: the rows, then -2y
+  float share_;
+  std::size_t doubtful_ = 0;
+  AlignedVector<float> is_column_;  // a mask, for a row's last vector reaches into the next row
+  AlignedVector<float> offsets_;
   AlignedVector<double> squares_;
-  Found found_{};
+  std::array<std::uint32_t, kBatchRows + kRowsAhead> consecutive_;
+  Found found_;
+  PerRow<float> lengths_;
+  PerRow<float> norms_;
+  PerRow<float> horizons_;  // from the anchor to the nearest centre that was not scored
 };
 
 // Rows for one task: enough to fill each centre's groups, and few enough to notice Ctrl-C.
 inline std::size_t search_task_rows(std::size_t clusters, std::size_t cols) {
   const std::size_t wanted = std::clamp<std::size_t>(512 * clusters, 8192, 65536);
-  return round_up(std::min(wanted, ceil_div(std::size_t{1} << 30, clusters * (cols + 8))), kGroupRows);
-}
-
-// Searches `count` consecutive rows from the origin, and calls `use(rows, count, found)` for each group.
-template <class Use>
-void search_rows(GroupSearch& search, const CenterTable& table, const float* packed, std::size_t first_row,
-                 std::size_t count, Use&& use) {
-  std::array<std::uint32_t, kGroupRows> rows;
-  for (std::size_t first = 0; first < count; first += kGroupRows) {
-    const std::size_t size = std::min(kGroupRows, count - first);
-    for (std::size_t lane = 0; lane < kGroupRows; ++lane) {
-      rows[lane] = static_cast<std::uint32_t>(first + std::min(lane, size - 1));
-    }
-    use(rows.data(), size, search(packed, first_row, rows.data(), size, table.origin()));
-  }
+  return round_up(std::min(wanted, ceil_div(std::size_t{1} << 30, clusters * (cols + 8))), kTileRows);
 }
 
 }  // namespace RELICGLASS_ISA

@@ -43,7 +43,7 @@ class ClusterSums {
         own.insert(own.end(), moves[list].begin(), moves[list].end());
       }
       for (std::size_t index = 0; index < own.size(); ++index) {
-        if (index + kRowsAhead < own.size()) reader.prefetch(own[index + kRowsAhead].row);
+        if (index + kMovesAhead < own.size()) reader.prefetch(own[index + kMovesAhead].row);
         const double* values = reader(own[index].row);
         const double weight = data_.weight(own[index].row);
         add_row(values, -weight, own[index].from, part);
@@ -93,7 +93,7 @@ class ClusterSums {
 
  private:
   static constexpr std::size_t kMostTasks = 64;
-  static constexpr std::size_t kRowsAhead = 12;
+  static constexpr std::size_t kMovesAhead = 12;
 
   struct Peak {
     double weight = 0;
@@ -133,7 +133,9 @@ class ClusterSums {
       const std::size_t end = std::min(rows, (task + 1) * task_rows);
       for (std::size_t row = task * task_rows; row < end; ++row) {
         const std::int32_t cluster = assignment_.label(row);
-        if (chosen[cluster] != 0) add_row(reader(row), data_.weight(row), cluster, part);
+        if (chosen[cluster] == 0) continue;
+        if (data_.x.rows_are_contiguous) reader.prefetch(std::min(row + 32, rows - 1));
+        add_row(reader(row), data_.weight(row), cluster, part);
       }
     });
     for (std::size_t cluster = 0; cluster < clusters_; ++cluster) {
