@@ -39,6 +39,11 @@ def test_depth_may_run_either_way():
     assert (np.diff(assign(heights, "same").codes) <= 0).all()
 
 
+def test_the_direction_of_a_long_core():
+    assigned = assign(cyclic_table(1, rows=12_000).with_columns(-pl.col("depth")))
+    assert (assigned.codes == np.arange(12_000) // 1500).mean() > 0.999
+
+
 def test_cores_are_placed_apart_and_a_short_one_follows_the_table():
     cores = {"a": NEW, "b": cyclic_table(2)[40:], "short": cyclic_table(3)[20:23]}
     table = pl.concat(

@@ -79,6 +79,8 @@ def test_a_partition_never_cuts_a_depth_in_two():
     ("table", "label", "message"),
     [
         (TABLE[:15], "layer", "holds 1"),
+        (TABLE.with_columns(without("layer", ROW == 0).fill_null("Sand")), "layer", "look like one layer"),
+        (TABLE[:0], "layer", "no rows"),
         (TABLE[:15], None, "no boundary stands out"),
         (TABLE, "sample", "no column varies within a layer"),
         (TABLE.with_columns(layer=None), "layer", "layer is empty"),

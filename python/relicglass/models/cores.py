@@ -64,7 +64,9 @@ class Cores:
     def sequences(self) -> dict[str, Rows]:
         """Each core's usable rows that have a depth, by growing depth. Without a core column, its name is empty."""
         frame = pl.DataFrame({"depth": self.depths}).with_row_index("row")
-        frame = frame.with_columns(core=pl.lit("") if self.core_names is None else self.core_names)
+        frame = frame.with_columns(
+            core=pl.lit("") if self.core_names is None else self.core_names.fill_null("")
+        )
         usable = frame.filter(self.problems.is_null(), pl.col("depth").is_not_nan())
         cores = usable.group_by("core").agg(pl.col("row").sort_by("depth", maintain_order=True)).sort("core")
         return {
@@ -98,6 +100,8 @@ def read_cores(
     with open_table(source, options, labelled=True) as opened:
         raw = pl.concat(opened.frames, how="diagonal")
     table = raw.drop(FAULT_COLUMN, strict=False)
+    if table.is_empty():
+        raise InputError("the table has no rows")
     cells = ReadOptions(
         decimal=options.decimal, units=options.units, keep=options.keep, blank=options.blank or "not-measured"
     )
@@ -114,9 +118,8 @@ def read_cores(
     if twice := [name for name in roles_taken if name in headers.values()]:
         raise InputError(f"{twice[0]!r} cannot be both a measurement and the depth, core or layer")
     numbers = read_numbers(raw, [*headers.values(), *filter(None, [depth])], cells)
-    values = np.empty((len(table), len(headers)))
-    for position, (name, header) in enumerate(headers.items()):
-        values[:, position] = numbers.values.get_column(header).to_numpy() * _unit_ratio(name, header)
+    values = numbers.values[list(headers.values())].to_numpy(order="c", writable=True)
+    values *= [_unit_ratio(name, header) for name, header in headers.items()]
     depths = _depths(numbers.values[depth], table[depth]) if depth else np.arange(1.0, len(table) + 1)
     core_names = as_labels(table.get_column(core)) if core else None
 
@@ -127,19 +130,15 @@ def read_cores(
     if core_names is not None and needs_depth:
         hint = f"{core} is empty (--fill-down repeats the cell above)"
         problems = with_problem(problems, core_names.is_null().to_numpy(), hint)
+    usable_rows(problems)
+    return Cores(table, tuple(headers), values, problems, depths, depth, core_names)
+
+
+def usable_rows(problems: pl.Series) -> NDArray[np.bool_]:
+    """The rows with no problem, of which there must be some."""
     if not problems.null_count():
-        raise InputError(
-            f"no row can be used; in the first, {problems[0]}" if len(table) else "the table has no rows"
-        )
-    return Cores(
-        table,
-        tuple(headers),
-        values,
-        problems,
-        depths,
-        depth,
-        core_names if needs_depth else _named(core_names),
-    )
+        raise InputError(f"no row can be used; in the first, {problems[0]}")
+    return problems.is_null().to_numpy()
 
 
 def with_problem(problems: pl.Series, rows: ArrayLike, cause: str) -> pl.Series:
@@ -153,13 +152,9 @@ def _depths(read: pl.Series, written: pl.Series) -> FloatArray:
     """A cell such as `n.d.` is read as 0, which is right for an oxide but is no depth."""
     depths = read.to_numpy(writable=True)
     zeros = np.flatnonzero(depths == 0)
-    is_zero = written.gather(zeros).cast(pl.String).str.contains("^[^<]*0").fill_null(False)
+    is_zero = written.gather(zeros).cast(pl.String).str.contains(r"^[^<]*\d").fill_null(False)
     depths[zeros[~is_zero.to_numpy()]] = np.nan
     return depths
-
-
-def _named(core_names: pl.Series | None) -> pl.Series | None:
-    return None if core_names is None else core_names.fill_null("")
 
 
 def _matching(headers: Sequence[str], patterns: Sequence[str]) -> list[str]:

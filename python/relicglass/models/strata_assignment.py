@@ -21,6 +21,7 @@ Direction: TypeAlias = Literal["auto", "same", "reversed"]
 
 # Log-odds of about 1000 to 1 overturn the direction that is expected.
 _CONVINCING = 7.0
+_LEVELS_FOR_DIRECTION = 5000
 # In standard deviations, as a root mean square over the columns.
 _UNLIKE, _FOREIGN = 5.0, 10.0
 
@@ -142,6 +143,12 @@ def _reversed_cores(evidence: dict[str, FloatArray], direction: Direction) -> se
     """The table as a whole sets the direction, and a core departs from it only on strong evidence."""
     if direction != "auto":
         return set(evidence) if direction == "reversed" else set()
-    odds = {name: log_odds_of_reversal(core) for name, core in evidence.items()}
+    odds = {name: log_odds_of_reversal(_coarsened(core)) for name, core in evidence.items()}
     needed = -_CONVINCING if sum(odds.values()) > _CONVINCING else _CONVINCING
     return {name for name, core in odds.items() if core > needed}
+
+
+def _coarsened(evidence: FloatArray) -> FloatArray:
+    """Neighbours pooled, because the direction of a long core shows without its detail."""
+    step = -(-len(evidence) // _LEVELS_FOR_DIRECTION)
+    return np.add.reduceat(evidence, np.arange(0, len(evidence), step))

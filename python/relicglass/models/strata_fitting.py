@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from relicglass.chemistry.labels import as_labels, listed
 from relicglass.errors import InputError
-from relicglass.models.cores import Cores, Rows, with_problem
+from relicglass.models.cores import Cores, Rows, usable_rows, with_problem
 from relicglass.models.strata import StrataModel
 from relicglass.numerics.arrays import Codes, FloatArray, Progress
 from relicglass.numerics.fisher import fisher
@@ -74,13 +75,11 @@ def fit_strata(cores: Cores, options: StrataOptions, progress: Progress = None) 
         elsewhere[rows] = False
         problems = with_problem(cores.problems, elsewhere, f"not in {name}, the core with most samples")
         labels = pl.repeat("", len(problems), eager=True)
-    usable = problems.is_null().to_numpy()
-    if not usable.any():
-        raise InputError(f"no row can be used; in the first, {problems[0]}")
+    usable = usable_rows(problems)
     gaps = np.isnan(cores.values)
     kept = _columns_to_keep(gaps[usable], labels.filter(usable), cores.columns, options.keep_columns)
     problems = with_problem(problems, gaps[:, kept].any(axis=1), "a column is not measured")
-    usable = problems.is_null().to_numpy()
+    usable = usable_rows(problems)
     values = cores.values if kept.all() else cores.values[:, kept]
     sequences = [rows[usable[rows]] for rows in cores.sequences.values() if usable[rows].any()]
 
@@ -170,6 +169,7 @@ def _layer_order(
         if differing := sorted(set(order) ^ set(present)):
             raise InputError(f"--order and the usable rows of {labels.name!r} differ in {listed(differing)}")
         return order
+    _refuse_look_alikes(present)
     middles = samples.group_by("core", "layer").agg(pl.col("depth").median()).sort("core", "depth", "layer")
     sorter = TopologicalSorter[str]({layer: [] for layer in present})
     levels = middles.group_by("core", "depth", maintain_order=True).agg("layer")
@@ -191,6 +191,15 @@ def _layer_order(
         order.append(ready.pop(0))
         sorter.done(order[-1])
     return order
+
+
+def _refuse_look_alikes(layers: list[str]) -> None:
+    seen: dict[str, str] = {}
+    for layer in layers:
+        if (twin := seen.setdefault(normalize("NFKC", layer).casefold().rstrip("."), layer)) != layer:
+            raise InputError(
+                f"{twin!r} and {layer!r} look like one layer: spell them alike, or list both in --order"
+            )
 
 
 def _held_out(
