@@ -6,11 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
+import polars as pl
 import pytest
 
+import relicglass as rg
 from benchmarks.workloads import OXIDES
 from relicglass.errors import InputError
 from relicglass.models import learning
+from relicglass.models.file import from_json, to_json
 from relicglass.models.learning import Inputs
 from relicglass.models.network_classifier import fit_gabp
 from relicglass.models.tree_classifiers import fit_boosted, fit_tree, fit_voting
@@ -87,6 +90,16 @@ def test_a_seed_gives_one_model_from_any_thread(fit):
     with ThreadPoolExecutor(2) as pool:
         for model in pool.map(lambda _: fit(values, codes, 3, np.arange(90) // 2, 0), range(3)):
             assert np.array_equal(model.probabilities(values), fitted(fit).probabilities(values))
+
+
+@pytest.mark.parametrize("method", list(learning.MAX_ROWS))
+def test_a_model_file_keeps_every_bit(method):
+    values, codes = compositions(18)
+    survey = pl.DataFrame(values, ["SiO2", "K2O", "PbO", "CaO", "Al2O3"]).with_columns(type=codes)
+    model = rg.fit(survey, method=method)
+    values[::2, 1] = np.nan
+    reopened = from_json(to_json(model)).learner
+    assert np.array_equal(reopened.probabilities(values), model.learner.probabilities(values))
 
 
 @each_method

@@ -24,13 +24,6 @@ def require_numbers(name: str, array: Numbers, *shape: int) -> None:
         raise ValueError(f"{name} holds a number that is not finite, or is too large")
 
 
-def require_counts(least: int, **settings: Any) -> None:
-    """Refuse, by name, a setting that is not a whole number of at least `least`."""
-    for name, value in settings.items():
-        if not isinstance(value, int | np.integer) or value < least:
-            raise InputError(f"{name} must be a whole number of at least {least}; received {value!r}")
-
-
 class Inputs(Stored, frozen=True):
     """The training rows as a normal distribution, which estimates a missing value from a row's others."""
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from relicglass.models.learning import as_shares, prepare, require_counts, require_numbers, training_table
+from relicglass.models.learning import as_shares, prepare, require_numbers, training_table
 from relicglass.models.network import Network
 from relicglass.models.stored import Numbers, Stored
 from relicglass.numerics.arrays import FloatArray
+from relicglass.numerics.kmeans import whole_number
 
 POPULATION = 10
 GENERATIONS = 6
@@ -69,8 +70,8 @@ def fit_gabp(
     """
     from relicglass.numerics.network import search_classifier
 
-    require_counts(3, population=population)
-    require_counts(1, generations=generations)
+    population = whole_number(population, "population", 3)
+    generations = whole_number(generations, "generations")
     rng = np.random.default_rng(seed)
     table = training_table(values)
     inputs, examples = prepare("gabp", table, codes, classes, groups, rng)

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from relicglass.errors import InputError
 from relicglass.models.forest import Forest
-from relicglass.models.learning import as_shares, prepare, require_counts, require_numbers
+from relicglass.models.learning import as_shares, prepare, require_numbers
 from relicglass.models.stored import Numbers, Stored
 from relicglass.numerics.arrays import FloatArray
+from relicglass.numerics.kmeans import whole_number
 
 _MAX_CLASSES = 100_000
 # The log-odds of a class that had no training row: its probability rounds to 0.
@@ -120,7 +121,7 @@ def fit_tree(
     from relicglass.numerics.trees import grow_tree
 
     if max_leaves is not None:
-        require_counts(2, max_leaves=max_leaves)
+        max_leaves = whole_number(max_leaves, "max_leaves", 2)
     rng = np.random.default_rng(seed)
     inputs, examples = prepare("tree", values, codes, classes, groups, rng)
     return SingleTree(Forest(inputs, *grow_tree(examples, rng, max_leaves)))
@@ -132,7 +133,7 @@ def fit_voting(
     """Gini trees, each on a resample of whole groups."""
     from relicglass.numerics.trees import grow_voters
 
-    require_counts(1, trees=trees)
+    trees = whole_number(trees, "trees")
     rng = np.random.default_rng(seed)
     inputs, examples = prepare("voting", values, codes, classes, groups, rng)
     return VotingTrees(Forest(inputs, *grow_voters(examples, rng, trees)), classes)
@@ -157,7 +158,7 @@ def fit_boosted(
     """
     from relicglass.numerics.trees import boost
 
-    require_counts(1, rounds=rounds, max_depth=max_depth)
+    rounds, max_depth = whole_number(rounds, "rounds"), whole_number(max_depth, "max_depth")
     if not (0 < learning_rate <= 1 and leaf_penalty >= 0 and weight_penalty >= 0):
         raise InputError("learning_rate must be above 0 and at most 1, and the penalties at least 0")
     rng = np.random.default_rng(seed)

@@ -4,6 +4,12 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "classifiers": [
+        "BoostedTreesClassifier",
+        "GeneticNetworkClassifier",
+        "SingleTreeClassifier",
+        "VotingTreesClassifier",
+    ],
     "clustering": ["AgglomerativeClustering", "KMeans"],
     "discriminant": ["LinearDiscriminantAnalysis"],
     "entropy": ["EntropyIndexTransformer"],
