@@ -37,10 +37,10 @@ void ward<kIsa>(const Matrix& x, double* linkage, Run& run) {
   Dendrogram dendrogram(x.rows);
   const Ranges ranges = column_ranges<kIsa>(x, run);
   const double scale = working_scale(ranges);
-  if (x.rows <= CostTable::kMostRows) {
-    CostTable(x, scale, run).merge_all(dendrogram);
+  std::vector<DistinctRow> rows = merge_duplicates(x, dendrogram, run);
+  if (CostTable::suits(rows.size(), x.cols)) {
+    CostTable(x, rows, scale, run).merge_all(dendrogram, run);
   } else {
-    std::vector<DistinctRow> rows = merge_duplicates(x, dendrogram, run);
     Clusters clusters(x, rows, ranges, scale);
     load_in_tree_order(clusters, rows, run);
     Rounds(clusters, rows, dendrogram, run).merge_all();

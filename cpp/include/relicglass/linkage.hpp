@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "relicglass/run.hpp"
@@ -15,23 +16,32 @@ class Dendrogram {
   // Nodes are numbered in 32 bits.
   static constexpr std::size_t kMostRows = std::size_t{1} << 30;
 
+  struct Node {
+    double cost = 0;
+    std::uint32_t index = 0;
+    std::uint32_t rows = 1;
+  };
+
   explicit Dendrogram(std::size_t rows);
 
   // Returns the new node. A cost that rounding has left below a child's is raised to it.
-  std::uint32_t merge(std::uint32_t left, std::uint32_t right, double cost);
+  Node merge(const Node& left, const Node& right, double cost);
 
   // Writes the merges in order of cost, with the heights sqrt(2 * cost) * `unit`.
-  void write(double unit, double* linkage, Run& run) const;
+  void write(double unit, double* linkage, Run& run);
 
  private:
   struct Merge {
-    std::uint32_t left;
-    std::uint32_t right;
     double cost;
+    std::uint32_t merge;  // its place in `children_`
+    std::uint32_t rows;
   };
 
+  void sort_by_cost(Run& run);
+
   std::size_t rows_;
-  std::vector<Merge> merges_;
+  std::vector<Merge> order_;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> children_;
 };
 
 // Labels the `groups` clusters that exist after the first rows - groups merges, in order of their

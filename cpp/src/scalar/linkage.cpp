@@ -9,27 +9,7 @@
 namespace relicglass {
 namespace {
 
-constexpr std::size_t kSortedAtOnce = 1 << 12;
-
-struct Ranked {
-  double cost;
-  std::uint32_t merge;
-};
-
-// Stable, so that a merge stays after its children of equal cost.
-void sort_by_cost(std::vector<Ranked>& items, Run& run) {
-  const auto cheaper = [](const Ranked& a, const Ranked& b) { return a.cost < b.cost; };
-  const auto at = [&](std::size_t index) { return items.data() + std::min(index, items.size()); };
-  run.parallel_for(ceil_div(items.size(), kSortedAtOnce), [&](std::size_t task, std::size_t) {
-    std::stable_sort(at(task * kSortedAtOnce), at((task + 1) * kSortedAtOnce), cheaper);
-  });
-  for (std::size_t width = kSortedAtOnce; width < items.size(); width *= 2) {
-    run.parallel_for(ceil_div(items.size(), 2 * width), [&](std::size_t task, std::size_t) {
-      const std::size_t first = 2 * task * width;
-      std::inplace_merge(at(first), at(first + width), at(first + 2 * width), cheaper);
-    });
-  }
-}
+constexpr std::size_t kTaskMerges = 1 << 12;
 
 void require_tree(const double* linkage, std::size_t rows) {
   std::vector<bool> merged(2 * rows - 1);
@@ -51,42 +31,55 @@ Dendrogram::Dendrogram(std::size_t rows) : rows_(rows) {
   if (rows > kMostRows) {
     throw InputError("X has " + std::to_string(rows) + " rows; the limit is " + std::to_string(kMostRows));
   }
-  merges_.reserve(rows - 1);
+  order_.reserve(rows - 1);
+  children_.reserve(rows - 1);
 }
 
-std::uint32_t Dendrogram::merge(std::uint32_t left, std::uint32_t right, double cost) {
-  for (const std::uint32_t node : {left, right}) {
-    if (node >= rows_) cost = std::max(cost, merges_[node - rows_].cost);
+Dendrogram::Node Dendrogram::merge(const Node& left, const Node& right, double cost) {
+  cost = std::max({cost, left.cost, right.cost});
+  const auto index = static_cast<std::uint32_t>(order_.size());
+  order_.push_back({.cost = cost, .merge = index, .rows = left.rows + right.rows});
+  children_.push_back({left.index, right.index});
+  return {.cost = cost, .index = static_cast<std::uint32_t>(rows_ + index), .rows = left.rows + right.rows};
+}
+
+// Stable, so that a merge stays after its children of equal cost.
+void Dendrogram::sort_by_cost(Run& run) {
+  const auto cheaper = [](const Merge& a, const Merge& b) { return a.cost < b.cost; };
+  const auto at = [&](std::size_t index) { return order_.data() + std::min(index, order_.size()); };
+  run.parallel_for(ceil_div(order_.size(), kTaskMerges), [&](std::size_t task, std::size_t) {
+    std::stable_sort(at(task * kTaskMerges), at((task + 1) * kTaskMerges), cheaper);
+  });
+  for (std::size_t width = kTaskMerges; width < order_.size(); width *= 2) {
+    run.parallel_for(ceil_div(order_.size(), 2 * width), [&](std::size_t task, std::size_t) {
+      const std::size_t first = 2 * task * width;
+      std::inplace_merge(at(first), at(first + width), at(first + 2 * width), cheaper);
+    });
   }
-  merges_.push_back({left, right, cost});
-  return static_cast<std::uint32_t>(rows_ + merges_.size() - 1);
 }
 
-void Dendrogram::write(double unit, double* linkage, Run& run) const {
-  std::vector<Ranked> order(merges_.size());
-  for (std::uint32_t merge = 0; merge < order.size(); ++merge) order[merge] = {merges_[merge].cost, merge};
-  sort_by_cost(order, run);
-
-  struct Written {
-    std::uint32_t node;
-    std::uint32_t size;
+void Dendrogram::write(double unit, double* linkage, Run& run) {
+  sort_by_cost(run);
+  const auto for_each_step = [&](auto&& body) {
+    run.parallel_for(ceil_div(order_.size(), kTaskMerges), [&](std::size_t task, std::size_t) {
+      const std::size_t end = std::min(order_.size(), (task + 1) * kTaskMerges);
+      for (std::size_t step = task * kTaskMerges; step < end; ++step) body(step, order_[step]);
+    });
   };
-  std::vector<Written> written(merges_.size());
-  const auto find = [&](std::uint32_t node) {
-    return node < rows_ ? Written{node, 1} : written[node - rows_];
-  };
-  for (std::size_t step = 0; step < order.size(); ++step) {
-    if (step % kSortedAtOnce == kSortedAtOnce - 1) run.checkpoint();
-    const Merge& merge = merges_[order[step].merge];
-    const Written left = find(merge.left);
-    const Written right = find(merge.right);
-    written[order[step].merge] = {static_cast<std::uint32_t>(rows_ + step), left.size + right.size};
+  std::vector<std::uint32_t> renumbered(order_.size());
+  for_each_step([&](std::size_t step, const Merge& merge) {
+    renumbered[merge.merge] = static_cast<std::uint32_t>(rows_ + step);
+  });
+  const auto renumber = [&](std::uint32_t node) { return node < rows_ ? node : renumbered[node - rows_]; };
+  for_each_step([&](std::size_t step, const Merge& merge) {
+    const std::uint32_t left = renumber(children_[merge.merge].first);
+    const std::uint32_t right = renumber(children_[merge.merge].second);
     double* row = linkage + 4 * step;
-    row[0] = std::min(left.node, right.node);
-    row[1] = std::max(left.node, right.node);
+    row[0] = std::min(left, right);
+    row[1] = std::max(left, right);
     row[2] = std::sqrt(2 * merge.cost) * unit;
-    row[3] = left.size + right.size;
-  }
+    row[3] = merge.rows;
+  });
 }
 
 void cut_linkage(const double* linkage, std::size_t rows, std::size_t groups, std::int32_t* labels) {

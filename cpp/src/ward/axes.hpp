@@ -12,7 +12,6 @@ namespace relicglass {
 inline namespace RELICGLASS_ISA {
 namespace ward_parts {
 
-// The columns that the tree splits on and keeps boxes for.
 inline constexpr std::size_t kMostAxes = 16;
 
 // Rows here are padded with zeros to `width`, a whole number of vectors.
@@ -30,13 +29,20 @@ inline void add_multiple(double* target, double factor, const double* source, st
 
 class Axes {
  public:
-  Axes() = default;
+  // No rotation.
+  explicit Axes(std::size_t cols) : leading_(std::min(cols, kMostAxes)) {}
 
   // `sample` holds differences between rows, which need no centring.
-  Axes(std::vector<double> sample, std::size_t cols, std::size_t width) : width_(width) {
+  Axes(std::vector<double> sample, std::size_t cols, std::size_t width)
+      : width_(width), leading_(std::min(cols, kMostAxes)) {
     // At unit length, a far outlier has no more say than any other row.
     for (std::size_t start = 0; start < sample.size(); start += width) normalise(&sample[start]);
+    const double total = dot(sample.data(), sample.data(), sample.size());
     for (std::size_t axis = 0; axis < std::min(cols - 1, kMostAxes); ++axis) {
+      if (axis >= kFewestAxes && dot(sample.data(), sample.data(), sample.size()) < kIgnoredShare * total) {
+        leading_ = axis;
+        return;
+      }
       std::vector<double> normal = main_direction(sample);
       if (!normalise(normal.data())) break;
       normal[axis] += std::copysign(1.0, normal[axis]);
@@ -48,6 +54,9 @@ class Axes {
       normals_.push_back(std::move(normal));
     }
   }
+
+  // The number of columns that are worth splitting on and keeping boxes for.
+  std::size_t leading() const { return leading_; }
 
   // Rotates `count` rows in place. Taking them in turn for each reflection hides its latency.
   template <class RowAt>
@@ -64,6 +73,8 @@ class Axes {
   }
 
  private:
+  static constexpr std::size_t kFewestAxes = 8;
+  static constexpr double kIgnoredShare = 0.04;
   static constexpr int kPowerSteps = 6;
 
   void reflect(const double* normal, double* row) const {
@@ -98,6 +109,7 @@ class Axes {
   }
 
   std::size_t width_ = 0;
+  std::size_t leading_;
   std::vector<std::vector<double>> normals_;
 };
 

@@ -29,9 +29,11 @@ class Clusters {
         scale_(scale),
         width_(round_up(x.cols, kLanes)),
         origin_(x.cols),
-        sizes_(rows.size()),
-        centroids_(rows.size() * 2 * x.cols),
+        axes_(x.cols),
+        headers_(rows.size()),
+        rows_((rows.size() + 1) * x.cols),
         positions_(rows.size() * width_) {
+    std::fill_n(row(count()), cols(), 0);
     for (std::size_t col = 0; col < x.cols; ++col) {
       origin_[col] = std::clamp(0.0, ranges.low[col], ranges.high[col]) * scale;
     }
@@ -42,40 +44,52 @@ class Clusters {
   void load(std::span<const DistinctRow> rows, Run& run) {
     for_blocks(run, rows.size(), width_, [&](std::size_t first, std::size_t end) {
       for (std::size_t id = first; id < end; ++id) {
-        double* values = centroid(id);
+        if (id + kPrefetchAhead < end) prefetch_input(rows[id + kPrefetchAhead].row);
+        double* values = row(id);
         for (std::size_t col = 0; col < cols(); ++col) values[col] = x_.at(rows[id].row, col) * scale_;
-        std::fill_n(values + cols(), cols(), 0);
-        sizes_[id] = rows[id].copies;
+        headers_[id] = {rows[id].copies, static_cast<Id>(count())};
       }
       locate(end - first, [&](std::size_t index) { return first + index; });
     });
   }
 
-  void merge(std::span<const Pair> pairs, Run& run) {
-    for_blocks(run, pairs.size(), width_, [&](std::size_t first, std::size_t end) {
-      for (std::size_t index = first; index < end; ++index) absorb(pairs[index]);
-      locate(end - first, [&](std::size_t index) { return pairs[first + index].kept; });
-    });
+  // Threads may merge different pairs at once.
+  void merge(std::span<const Pair> pairs) {
+    for (const Pair& pair : pairs) {
+      prefetch(pair.kept);
+      prefetch(pair.absorbed);
+    }
+    for (const Pair& pair : pairs) absorb(pair);
+    locate(pairs.size(), [&](std::size_t index) { return pairs[index].kept; });
   }
 
   // The same bits for (a, b) as for (b, a). The squares are added in column order, as SciPy adds
   // them, so that rounding settles most ties between rows in the same way.
   double cost(Id a, Id b) const {
-    const double* from = centroid(a);
-    const double* to = centroid(b);
+    const Centroid start = centroid(a);
+    const Centroid end = centroid(b);
     double square = 0;
     for (std::size_t col = 0; col < cols(); ++col) {
-      const double gap = difference(from, to, col);
+      const double gap = end.from(start, col);
       square += gap * gap;
     }
     return size(a) * size(b) / (size(a) + size(b)) * square;
   }
 
-  std::size_t count() const { return sizes_.size(); }
+  void prefetch(Id id) const {
+    const Centroid values = centroid(id);
+    for (std::size_t col = 0; col < cols() + 7; col += 8) {
+      __builtin_prefetch(values.rounded + std::min(col, cols() - 1));
+      __builtin_prefetch(values.remainder + std::min(col, cols() - 1));
+    }
+  }
+
+  std::size_t count() const { return headers_.size(); }
   std::size_t cols() const { return x_.cols; }
+  std::size_t leading_axes() const { return axes_.leading(); }
   std::size_t width() const { return width_; }
-  double size(Id id) const { return sizes_[id]; }
-  const double* position(Id id) const { return positions_.at(id * width_); }
+  double size(Id id) const { return headers_[id].size; }
+  const double* position(Id id) const { return &positions_[id * width_]; }
 
   // How far rounding may have moved a position.
   double position_error(Id id) const {
@@ -86,43 +100,64 @@ class Clusters {
   static constexpr std::size_t kRowsWorthRotating = 1024;
   static constexpr std::size_t kSampleRows = 256;
 
-  double* centroid(std::size_t id) { return centroids_.at(id * 2 * cols()); }
-  const double* centroid(std::size_t id) const { return centroids_.at(id * 2 * cols()); }
+  struct Centroid {
+    const double* rounded;
+    const double* remainder;
 
-  double difference(const double* from, const double* to, std::size_t col) const {
-    return (to[col] - from[col]) + (to[cols() + col] - from[cols() + col]);
+    double from(const Centroid& start, std::size_t col) const {
+      return (rounded[col] - start.rounded[col]) + (remainder[col] - start.remainder[col]);
+    }
+  };
+
+  // A merged cluster keeps its remainder in the row of one that it absorbed. The others share a
+  // row of zeros.
+  struct Header {
+    Id size;
+    Id remainder_row;
+  };
+
+  double* row(std::size_t index) { return &rows_[index * cols()]; }
+  Centroid centroid(std::size_t id) const {
+    return {&rows_[id * cols()], &rows_[headers_[id].remainder_row * cols()]};
+  }
+
+  void prefetch_input(Id index) const {
+    for (std::size_t col = 0; col < cols(); col += x_.rows_are_contiguous ? 4 : 1) {
+      __builtin_prefetch(x_.is_float32 ? static_cast<const void*>(x_.address<float>(index, col))
+                                       : x_.address<double>(index, col));
+    }
   }
 
   void absorb(Pair pair) {
-    double* kept = centroid(pair.kept);
-    const double* absorbed = centroid(pair.absorbed);
     // Stepping from the larger cluster keeps the step, and its rounding, small.
-    const bool kept_is_larger = sizes_[pair.kept] >= sizes_[pair.absorbed];
-    const double* from = kept_is_larger ? kept : absorbed;
-    const double* to = kept_is_larger ? absorbed : kept;
-    const double smaller = std::min(size(pair.kept), size(pair.absorbed));
-    sizes_[pair.kept] += sizes_[pair.absorbed];
-    const double share = smaller / size(pair.kept);
+    const bool kept_is_larger = size(pair.kept) >= size(pair.absorbed);
+    const Centroid larger = centroid(kept_is_larger ? pair.kept : pair.absorbed);
+    const Centroid smaller = centroid(kept_is_larger ? pair.absorbed : pair.kept);
+    const double share =
+        std::min(size(pair.kept), size(pair.absorbed)) / (size(pair.kept) + size(pair.absorbed));
+    headers_[pair.kept] = {headers_[pair.kept].size + headers_[pair.absorbed].size, pair.absorbed};
+    double* rounded = row(pair.kept);
+    double* remainder = row(pair.absorbed);
     for (std::size_t col = 0; col < cols(); ++col) {
-      const double start = from[col];
-      const double step = share * difference(from, to, col) + from[cols() + col];
+      const double start = larger.rounded[col];
+      const double step = share * smaller.from(larger, col) + larger.remainder[col];
       // Knuth's two-sum.
       const double sum = start + step;
       const double taken = sum - start;
-      kept[col] = sum;
-      kept[cols() + col] = (start - (sum - taken)) + (step - taken);
+      rounded[col] = sum;
+      remainder[col] = (start - (sum - taken)) + (step - taken);
     }
   }
 
   template <class IdAt>
   void locate(std::size_t count, IdAt&& id_at) {
-    const auto position_at = [&](std::size_t index) { return positions_.at(id_at(index) * width_); };
+    const auto position_at = [&](std::size_t index) { return &positions_[id_at(index) * width_]; };
     for (std::size_t index = 0; index < count; ++index) {
-      const double* values = centroid(id_at(index));
+      const Centroid values = centroid(id_at(index));
       double* target = position_at(index);
       store(target + width_ - kLanes, Doubles(0));
       for (std::size_t col = 0; col < cols(); ++col) {
-        target[col] = (values[col] - origin_[col]) + values[cols() + col];
+        target[col] = (values.rounded[col] - origin_[col]) + values.remainder[col];
       }
     }
     axes_.rotate(count, position_at);
@@ -130,14 +165,10 @@ class Clusters {
 
   std::vector<double> sample_differences(std::span<const DistinctRow> rows) const {
     std::vector<double> sample(kSampleRows * width_);
-    std::uint64_t state = 0;
-    const auto draw = [&] {
-      state = state * 6364136223846793005ULL + 1442695040888963407ULL;
-      return rows[(state >> 32) % rows.size()].row;
-    };
+    Random random;
     for (std::size_t start = 0; start < sample.size(); start += width_) {
-      const Id from = draw();
-      const Id to = draw();
+      const Id from = rows[random.below(rows.size())].row;
+      const Id to = rows[random.below(rows.size())].row;
       for (std::size_t col = 0; col < cols(); ++col) {
         sample[start + col] = (x_.at(to, col) - x_.at(from, col)) * scale_;
       }
@@ -150,8 +181,8 @@ class Clusters {
   std::size_t width_;
   std::vector<double> origin_;
   Axes axes_;
-  std::vector<Id> sizes_;
-  Buffer<double> centroids_;
+  std::vector<Header> headers_;
+  Buffer<double> rows_;
   Buffer<double> positions_;
 };
 

@@ -4,10 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
-#include <memory>
-#include <new>
 
-#include "../vector.hpp"
+#include "../buffer.hpp"
 #include "relicglass/run.hpp"
 
 namespace relicglass {
@@ -19,21 +17,25 @@ inline constexpr Id kNobody = std::numeric_limits<Id>::max();
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr float kFloatInfinity = std::numeric_limits<float>::infinity();
 
-// Memory that is left unwritten, so that the threads which fill it also share its page faults.
-template <class T>
-class Buffer {
+// How many items ahead a loop asks for memory that it will read out of order.
+inline constexpr std::size_t kPrefetchAhead = 16;
+
+// A fixed sequence, for samples and pivots.
+class Random {
  public:
-  explicit Buffer(std::size_t size) : values_(static_cast<T*>(operator new(size * sizeof(T), kAlignment))) {}
-  T* at(std::size_t index) { return values_.get() + index; }
-  const T* at(std::size_t index) const { return values_.get() + index; }
+  std::size_t below(std::size_t limit) {
+    state_ = state_ * 6364136223846793005ULL + 1442695040888963407ULL;
+    return (state_ >> 32) * limit >> 32;
+  }
 
  private:
-  static constexpr std::align_val_t kAlignment{64};
-  struct Free {
-    void operator()(T* values) const { operator delete(values, kAlignment); }
-  };
-  std::unique_ptr<T, Free> values_;
+  std::uint64_t state_ = 0;
 };
+
+template <class T>
+T median(T a, T b, T c) {
+  return std::max(std::min(a, b), std::min(std::max(a, b), c));
+}
 
 // Calls `body(first, end)` on blocks of `count` items, each of which holds `width` numbers.
 template <class Body>

@@ -14,18 +14,20 @@ namespace ward_parts {
 
 struct DistinctRow {
   Id row;
+  Id node_index;
   Id copies;
-  Id node;  // in the dendrogram
+
+  Dendrogram::Node node() const { return {.index = node_index, .rows = copies}; }
 };
 
-inline std::uint64_t hash_row(const Matrix& x, std::size_t row) {
+inline std::uint32_t hash_row(const Matrix& x, std::size_t row) {
   std::uint64_t hash = 0;
   for (std::size_t col = 0; col < x.cols; ++col) {
     // Adding zero turns -0 into 0.
     hash ^= std::bit_cast<std::uint64_t>(x.at(row, col) + 0.0);
     hash = (hash ^ (hash >> 32)) * 0x9E3779B97F4A7C15ULL;
   }
-  return hash;
+  return static_cast<std::uint32_t>(hash >> 32);
 }
 
 inline bool rows_are_equal(const Matrix& x, std::size_t a, std::size_t b) {
@@ -36,29 +38,34 @@ inline bool rows_are_equal(const Matrix& x, std::size_t a, std::size_t b) {
 }
 
 inline std::vector<DistinctRow> merge_duplicates(const Matrix& x, Dendrogram& dendrogram, Run& run) {
-  std::vector<std::uint64_t> hashes(x.rows);
+  std::vector<std::uint32_t> hashes(x.rows);
   for_blocks(run, x.rows, x.cols, [&](std::size_t first, std::size_t end) {
     for (std::size_t row = first; row < end; ++row) hashes[row] = hash_row(x, row);
   });
 
-  const int bits = static_cast<int>(std::bit_width(x.rows)) + 1;
-  std::vector<Id> table(std::size_t{1} << bits, kNobody);
+  struct Entry {
+    std::uint32_t hash = 0;
+    Id index = kNobody;
+  };
+  std::vector<Entry> table(std::bit_ceil(x.rows + x.rows / 2 + 1));
+  const auto place_of = [&](std::size_t row) { return hashes[row] & (table.size() - 1); };
   std::vector<DistinctRow> distinct;
   distinct.reserve(x.rows);
   for (Id row = 0; row < x.rows; ++row) {
-    if (row % 1024 == 0) run.checkpoint();
-    const auto differs = [&](Id other) {
-      return hashes[other] != hashes[row] || !rows_are_equal(x, other, row);
+    if (row % 1024 == 1023) run.checkpoint();
+    if (row + kPrefetchAhead < x.rows) __builtin_prefetch(&table[place_of(row + kPrefetchAhead)]);
+    const auto is_other = [&](Entry entry) {
+      return entry.index != kNobody &&
+             (entry.hash != hashes[row] || !rows_are_equal(x, distinct[entry.index].row, row));
     };
-    std::size_t place = hashes[row] >> (64 - bits);
-    while (table[place] != kNobody && differs(distinct[table[place]].row))
-      place = (place + 1) & (table.size() - 1);
-    if (table[place] == kNobody) {
-      table[place] = static_cast<Id>(distinct.size());
-      distinct.push_back({.row = row, .copies = 1, .node = row});
+    std::size_t place = place_of(row);
+    while (is_other(table[place])) place = (place + 1) & (table.size() - 1);
+    if (table[place].index == kNobody) {
+      table[place] = {hashes[row], static_cast<Id>(distinct.size())};
+      distinct.push_back({.row = row, .node_index = row, .copies = 1});
     } else {
-      DistinctRow& same = distinct[table[place]];
-      same.node = dendrogram.merge(same.node, row, 0);
+      DistinctRow& same = distinct[table[place].index];
+      same.node_index = dendrogram.merge(same.node(), {.index = row}, 0).index;
       ++same.copies;
     }
   }

@@ -5,7 +5,10 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <span>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "clusters.hpp"
@@ -18,18 +21,36 @@ inline constexpr std::size_t kLeafVectors = 4;
 inline constexpr std::size_t kLeafSlots = kLeafVectors * kFloatLanes;
 inline constexpr std::size_t kFan = 16;
 
-constexpr std::size_t child_slots(std::size_t level) {
-  return kLeafSlots << (level * std::countr_zero(kFan));
+constexpr std::size_t child_bits(std::size_t level) {
+  return std::countr_zero(kLeafSlots) + level * std::countr_zero(kFan);
 }
+constexpr std::size_t child_slots(std::size_t level) { return std::size_t{1} << child_bits(level); }
 constexpr std::size_t node_slots(std::size_t level) { return child_slots(level + 1); }
+
+// Moves the `count` lowest of some distinct words to the front. Unlike std::nth_element, this
+// quickselect has no branch on the data, which makes it several times as fast.
+inline void select_lowest(std::span<std::uint64_t> words, std::size_t count) {
+  Random random;
+  while (count > 0 && count < words.size()) {
+    const auto draw = [&] { return words[random.below(words.size())]; };
+    const std::uint64_t pivot = median(draw(), draw(), draw());
+    std::size_t lower = 0;
+    for (std::uint64_t& place : words) {
+      const std::uint64_t word = std::exchange(place, words[lower]);
+      words[lower] = word;
+      lower += word <= pivot;
+    }
+    words = lower <= count ? words.subspan(lower) : words.first(lower);
+    if (lower <= count) count -= lower;
+  }
+}
 
 class KdOrder {
  public:
   static void sort(const Clusters& clusters, std::vector<Id>& ids, Run& run) {
-    std::vector<Keyed> keyed(ids.size());
-    for (std::size_t slot = 0; slot < ids.size(); ++slot) keyed[slot].id = ids[slot];
+    std::vector<std::uint64_t> words(ids.begin(), ids.end());
     const KdOrder order(clusters);
-    std::vector<Part> parts{keyed};
+    std::vector<Part> parts{words};
     while (parts.front().size() > kSortedAtOnce) {
       std::vector<Part> halves(2 * parts.size());
       run.parallel_for(parts.size(), [&](std::size_t task, std::size_t) {
@@ -39,20 +60,26 @@ class KdOrder {
     }
     run.parallel_for(parts.size(),
                      [&](std::size_t task, std::size_t) { order.split_to_leaves(parts[task]); });
-    for (std::size_t slot = 0; slot < ids.size(); ++slot) ids[slot] = keyed[slot].id;
+    std::transform(words.begin(), words.end(), ids.begin(), id_in);
   }
 
  private:
-  static constexpr std::size_t kSortedAtOnce = 1024;
+  static constexpr std::size_t kSortedAtOnce = 2048;
   static constexpr std::size_t kSampleRows = 64;
 
-  struct Keyed {
-    double key;
-    Id id;
-  };
-  using Part = std::span<Keyed>;
+  // A word holds a sort key above an id.
+  using Part = std::span<std::uint64_t>;
+  static Id id_in(std::uint64_t word) { return static_cast<Id>(word); }
+
+  // The leading bits of a double, as an unsigned number in the same order.
+  static std::uint64_t sort_key(double value) {
+    const auto bits = std::bit_cast<std::int64_t>(value);
+    return static_cast<std::uint64_t>(bits ^ ((bits >> 63) | std::numeric_limits<std::int64_t>::min())) >> 32;
+  }
 
   explicit KdOrder(const Clusters& clusters) : clusters_(clusters) {}
+
+  const double* position(std::uint64_t word) const { return clusters_.position(id_in(word)); }
 
   void split_to_leaves(Part part) const {
     if (part.size() <= kLeafSlots) return;
@@ -68,9 +95,15 @@ class KdOrder {
     while (node_slots(level) < part.size()) ++level;
     const std::size_t left = ceil_div(part.size(), 2 * child_slots(level)) * child_slots(level);
     const std::size_t axis = widest_axis(part);
-    for (Keyed& item : part) item.key = clusters_.position(item.id)[axis];
-    std::nth_element(part.data(), part.data() + left, part.data() + part.size(),
-                     [](const Keyed& a, const Keyed& b) { return a.key < b.key; });
+    // Measured from a typical member, the short keys still tell the members apart.
+    const auto value = [&](std::size_t index) { return position(part[index])[axis]; };
+    const double typical = median(value(0), value(part.size() / 2), value(part.size() - 1));
+    for (std::size_t index = 0; index < part.size(); ++index) {
+      if (index + kPrefetchAhead < part.size())
+        __builtin_prefetch(position(part[index + kPrefetchAhead]) + axis);
+      part[index] = sort_key(value(index) - typical) << 32 | id_in(part[index]);
+    }
+    select_lowest(part, left);
     return {part.first(left), part.subspan(left)};
   }
 
@@ -78,10 +111,10 @@ class KdOrder {
   std::size_t widest_axis(Part part) const {
     const std::size_t step = ceil_div(part.size(), kSampleRows);
     const auto sampled = static_cast<double>(ceil_div(part.size(), step));
-    const std::size_t axes = std::min(clusters_.cols(), kMostAxes);
+    const std::size_t axes = clusters_.leading_axes();
     std::array<double, kMostAxes> spread{};
     for (std::size_t col = 0; col < axes; col += kLanes) {
-      const auto values = [&](std::size_t index) { return load(clusters_.position(part[index].id) + col); };
+      const auto values = [&](std::size_t index) { return load(position(part[index]) + col); };
       const Doubles first = values(0);
       Doubles sum(0);
       for (std::size_t index = 0; index < part.size(); index += step) sum += values(index) - first;

@@ -9,9 +9,11 @@
 // a round merges one pair, is no slower than any other.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "search.hpp"
@@ -32,7 +34,7 @@ class Rounds {
         batch_(rows.size()),
         living_(rows.size()),
         searches_(run.workers(rows.size())) {
-    for (std::size_t id = 0; id < rows.size(); ++id) links_[id].node = rows[id].node;
+    for (std::size_t id = 0; id < rows.size(); ++id) links_[id].node = rows[id].node();
     std::iota(batch_.begin(), batch_.end(), 0);
     tree_.build(batch_, run);
   }
@@ -44,30 +46,33 @@ class Rounds {
       apply_merges();
       call_waiting();
       run_.set_progress(1 - static_cast<double>(living_) / static_cast<double>(clusters_.count()));
-      run_.checkpoint();
     }
   }
 
  private:
-  static constexpr double kRebuild = 4;
-  static constexpr std::size_t kCalled = 4;
+  // Rebuilding the tree costs about as much as reading this many leaves for each cluster.
+  static constexpr double kRebuildLeaves = 8;
+  static constexpr std::size_t kCalledPerMerge = 4;
   // Searches that read fewer leaves than this are not worth another thread.
   static constexpr std::size_t kLeavesPerTask = 1000;
   // Keeps a task short enough for Ctrl-C even if it reads every leaf.
   static constexpr std::size_t kMostProductsPerTask = std::size_t{1} << 32;
 
+  static constexpr std::size_t kPollSteps = 4096;
+
   enum class State : std::uint8_t { searching, following, waiting, merging, absorbed };
 
   struct Link {
+    Dendrogram::Node node;
     double floor = 0;
-    Id node = kNobody;
     Id first_follower = kNobody;
     Id next_follower = kNobody;
     State state = State::searching;
   };
 
+  // It does not depend on the number of threads, because a group's route can settle a tie.
   std::size_t group_size() const {
-    const std::size_t balanced = ceil_div(batch_.size(), 4 * searches_.size());
+    const std::size_t balanced = ceil_div(batch_.size(), 32);
     const std::size_t worthwhile = ceil_div(kLeavesPerTask, leaves_per_search_);
     const std::size_t interruptible = ceil_div(kMostProductsPerTask, tree_.slots() * clusters_.cols());
     return std::min({std::max(balanced, worthwhile), interruptible, Search::kMostQueries});
@@ -84,14 +89,14 @@ class Rounds {
       const std::size_t first = task * group;
       const std::span slots(&batch_[first], std::min(group, batch_.size() - first));
       leaves_read += searches_[worker]->run(slots, &partners_[first]);
+      for (std::size_t index = first; index < first + slots.size(); ++index) {
+        batch_[index] = tree_.id_at(batch_[index]);
+        links_[batch_[index]].floor = partners_[index].cost;
+        links_[batch_[index]].state = State::following;
+      }
     });
     leaves_since_build_ += leaves_read;
     leaves_per_search_ = leaves_read / batch_.size();
-    for (std::size_t index = 0; index < batch_.size(); ++index) {
-      batch_[index] = tree_.id_at(batch_[index]);
-      links_[batch_[index]].floor = partners_[index].cost;
-      links_[batch_[index]].state = State::following;
-    }
   }
 
   void pair_up() {
@@ -99,6 +104,11 @@ class Rounds {
     batch_.clear();
     pairs_.clear();
     for (std::size_t index = 0; index < searched_.size(); ++index) {
+      if (const std::size_t ahead = index + kPrefetchAhead; ahead < searched_.size()) {
+        __builtin_prefetch(&links_[searched_[ahead]]);
+        __builtin_prefetch(&links_[partners_[ahead].id]);
+      }
+      if (index % kPollSteps == 0) run_.checkpoint();
       const Id id = searched_[index];
       const Partner& found = partners_[index];
       Link& link = links_[id];
@@ -110,17 +120,15 @@ class Rounds {
         link.node = dendrogram_.merge(link.node, partner.node, found.cost);
         link.state = State::merging;
         partner.state = State::absorbed;
+        release_followers(link);
+        release_followers(partner);
         pairs_.push_back({.kept = id, .absorbed = found.id});
       } else {
         link.next_follower = std::exchange(partner.first_follower, id);
         if (partner.state == State::waiting) call(found.id);
       }
     }
-    for (const Pair& pair : pairs_) {
-      release_followers(pair.kept);
-      release_followers(pair.absorbed);
-      call(pair.kept);
-    }
+    for (const Pair& pair : pairs_) call(pair.kept);
     std::erase_if(batch_, [&](Id id) { return links_[id].state == State::absorbed; });
     living_ -= pairs_.size();
   }
@@ -135,8 +143,8 @@ class Rounds {
     waiting_.push_back(id);
   }
 
-  void release_followers(Id leader) {
-    for (Id id = std::exchange(links_[leader].first_follower, kNobody); id != kNobody;
+  void release_followers(Link& leader) {
+    for (Id id = std::exchange(leader.first_follower, kNobody); id != kNobody;
          id = links_[id].next_follower) {
       if (links_[id].state == State::following) wait(id);
     }
@@ -145,28 +153,33 @@ class Rounds {
   // In many columns, one cluster can be the partner of thousands. Calling only a few for each merge
   // keeps them from all searching again every time that it grows.
   void call_waiting() {
-    const std::size_t wanted = batch_.size() + static_cast<std::size_t>(kCalled * pairs_.size()) + 2;
+    const std::size_t wanted = batch_.size() + kCalledPerMerge * pairs_.size() + 2;
     for (; batch_.size() < wanted && !waiting_.empty(); waiting_.pop_front()) {
       if (links_[waiting_.front()].state == State::waiting) call(waiting_.front());
     }
   }
 
   void apply_merges() {
-    for (const Pair& pair : pairs_) {
-      // The merged centroid lies nearer to the larger part.
-      if (clusters_.size(pair.kept) < clusters_.size(pair.absorbed))
-        tree_.swap_slots(pair.kept, pair.absorbed);
-      tree_.remove(pair.absorbed);
-    }
-    clusters_.merge(pairs_, run_);
+    // The tree is rebuilt once reading its empty slots has cost as much as that would.
     const double empty_share = 1 - static_cast<double>(living_) / static_cast<double>(tree_.slots());
-    if (static_cast<double>(leaves_since_build_) * empty_share > kRebuild * static_cast<double>(living_)) {
+    const bool rebuild = static_cast<double>(leaves_since_build_) * empty_share >
+                         kRebuildLeaves * static_cast<double>(living_);
+    for_blocks(run_, pairs_.size(), 2 * clusters_.width(), [&](std::size_t first, std::size_t end) {
+      const auto pairs = std::span(pairs_).subspan(first, end - first);
+      for (const Pair& pair : pairs) tree_.vacate(pair);
+      clusters_.merge(pairs);
+      if (!rebuild) tree_.update_leaves(pairs);
+    });
+    if (rebuild) {
       std::vector<Id> ids = tree_.living();
       KdOrder::sort(clusters_, ids, run_);
       tree_.build(std::move(ids), run_);
       leaves_since_build_ = 0;
     } else {
-      for (const Pair& pair : pairs_) tree_.update(pair.kept);
+      for (std::size_t index = 0; index < pairs_.size(); ++index) {
+        if (index % kPollSteps == kPollSteps - 1) run_.checkpoint();
+        tree_.update_boxes(pairs_[index]);
+      }
     }
   }
 

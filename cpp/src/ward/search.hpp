@@ -2,7 +2,7 @@
 //
 // The group walks the tree together, each member outwards from its own leaf, and a node passes to
 // each child only the members that it might serve. A leaf meets its visitors in register tiles, so
-// where nothing can be pruned this is tiled brute force. A member's answer does not depend on its group.
+// where nothing can be pruned this is tiled brute force.
 //
 // Float32 only rules clusters out; `Clusters::cost` decides among the rest. With u = 2^-24, n columns
 // and m = `filter_margin` = (2n + 32)u, it never rules out one that costs less than the best so far:
@@ -38,9 +38,18 @@ struct Partner {
   Id id = kNobody;
 };
 
+// Clears and returns the set bit that lies nearest to bit `start`.
+inline std::size_t take_nearest_bit(std::uint32_t& bits, std::size_t start) {
+  const int above = std::countr_zero(bits >> start);
+  const int below = std::countl_zero(bits << (31 - start));
+  const std::size_t bit = above <= below ? start + above : start - below;
+  bits &= ~(1U << bit);
+  return bit;
+}
+
 class alignas(64) Search {
  public:
-  static constexpr std::size_t kMostQueries = 256;
+  static constexpr std::size_t kMostQueries = 1000;
 
   Search(const Clusters& clusters, const Tree& tree)
       : clusters_(clusters),
@@ -48,12 +57,14 @@ class alignas(64) Search {
         cols_(clusters.cols()),
         width_(clusters.width()),
         margin_(filter_margin(cols_)),
-        local_(kMostQueries * width_) {}
+        local_(kMostQueries * width_),
+        routes_(tree.depth()) {}
 
   // Finds the partners of the clusters in `slots`, which ascend. Returns the number of leaves read.
   std::size_t run(std::span<const Id> slots, Partner* partners) {
     for (std::size_t index = 0; index < slots.size(); ++index) {
       const Id id = tree_.id_at(slots[index]);
+      clusters_.prefetch(id);
       const double size = clusters_.size(id);
       queries_[index] = {.position = clusters_.position(id),
                          .reach = kInfinity,
@@ -74,7 +85,7 @@ class alignas(64) Search {
   using Index = std::uint16_t;
   using Group = std::span<const Index>;
   using Sums = std::array<Floats, kLeafVectors>;
-  static constexpr std::size_t kTile = 8 / kLeafVectors;
+  static constexpr std::size_t kTile = 3;
   static constexpr std::size_t kFanVectors = kFan / kFloatLanes;
   static constexpr double kLeastReach = 0x1p-90;
 
@@ -88,7 +99,7 @@ class alignas(64) Search {
     float inverse_size;
   };
 
-  // A query in the frame of the node that is being visited. Its coordinates are in `local_`.
+  // A query in the frame of the node that was entered last. Its coordinates are in `local_`.
   struct Visitor {
     float square;
     float reach;
@@ -96,13 +107,22 @@ class alignas(64) Search {
     Index query;
   };
 
+  // Where a node sends its visitors.
+  struct Routes {
+    std::array<std::array<float, kFan>, kMostQueries> bounds;
+    std::array<std::uint32_t, kMostQueries> masks;
+    std::array<std::array<Index, kMostQueries>, kFan> passed;
+  };
+
+  // The child, among all those of the nodes of `level`, that a query lives in.
+  std::size_t home(std::size_t level, Index query) const { return queries_[query].slot >> child_bits(level); }
+
   // Calls `body(child, members)` for each run of a group that lives in one child of a node of `level`.
   template <class Body>
   void for_each_home(std::size_t level, Group group, Body&& body) const {
-    const auto home = [&](std::size_t index) { return queries_[group[index]].slot / child_slots(level); };
     for (std::size_t first = 0, end = 0; first < group.size(); first = end) {
-      while (end < group.size() && home(end) == home(first)) ++end;
-      body(home(first), group.subspan(first, end - first));
+      while (end < group.size() && home(level, group[end]) == home(level, group[first])) ++end;
+      body(home(level, group[first]), group.subspan(first, end - first));
     }
   }
 
@@ -121,53 +141,78 @@ class alignas(64) Search {
     descend(level, node, group, true);
   }
 
+  // Makes the group the visitors of a node.
   void enter(std::size_t level, std::size_t node, Group group) {
     const Frame frame = tree_.frame(level, node);
     square_scale_ = frame.scale * frame.scale;
-    const std::size_t width = level == 0 ? width_ : std::min(width_, kMostAxes);
+    const std::size_t width = level == 0 ? width_ : round_up(tree_.axes(), kLanes);
     for (std::size_t index = 0; index < group.size(); ++index) {
       const Query& query = queries_[group[index]];
-      const double square = frame.convert(query.position, width, local_.at(index * width_));
+      const double square = frame.convert(query.position, width, &local_[index * width_]);
       visitors_[index] = {.square = static_cast<float>(square * (1 - margin_)),
-                          .reach = local_reach(query),
+                          .reach = local_reach(query, square_scale_),
                           .inverse_size = query.inverse_size,
                           .query = group[index]};
+      // Clamping hides how far away a query is. No 1/|a| + 1/|b| is above 2.
+      if (square >= Frame::kEdge * Frame::kEdge && level + 1 < tree_.depth() &&
+          tree_.square_gap(level, node, query.position) >= 2 * query.reach) {
+        visitors_[index].reach = 0;
+      }
     }
   }
 
-  float local_reach(const Query& query) const {
-    return static_cast<float>(query.reach * square_scale_ + kLeastReach);
+  static float local_reach(const Query& query, double square_scale) {
+    return query.best.cost == 0 ? 0 : static_cast<float>(query.reach * square_scale + kLeastReach);
   }
 
+  // Searches the children of the node just entered, outwards from where its visitors live.
   void descend(std::size_t level, std::size_t node, Group group, bool skip_homes) {
-    std::array<std::array<Index, kMostQueries>, kFan> passed;
-    std::array<std::size_t, kFan> counts{};
-    std::array<std::uint32_t, kMostQueries> masks;
+    auto& [bounds, masks, passed] = routes_[level];
     const float* boxes = tree_.boxes(level, node);
-    for (std::size_t index = 0; index < group.size(); ++index) masks[index] = children_in_reach(boxes, index);
+    for (std::size_t index = 0; index < group.size(); ++index) {
+      masks[index] = children_in_reach(boxes, index, bounds[index].data());
+    }
+
+    std::array<Index, kFan> counts{};
+    std::uint32_t wanted = 0;
     for (std::size_t index = 0; index < group.size(); ++index) {
       std::uint32_t mask = masks[index];
-      if (skip_homes) mask &= ~(1U << (queries_[group[index]].slot / child_slots(level) % kFan));
-      const Index member = level == 0 ? static_cast<Index>(index) : group[index];
+      if (skip_homes) mask &= ~(1U << (home(level, group[index]) % kFan));
+      wanted |= mask;
       for (; mask != 0; mask &= mask - 1) {
         const int child = std::countr_zero(mask);
-        passed[child][counts[child]++] = member;
+        passed[child][counts[child]++] = static_cast<Index>(index);
       }
     }
-    for (std::size_t child = 0; child < kFan; ++child) {
-      if (counts[child] == 0) continue;
-      const Group part(passed[child].data(), counts[child]);
+
+    const double square_scale = square_scale_;
+    const std::size_t first = node * kFan;
+    const std::size_t start =
+        std::clamp(home(level, group[group.size() / 2]), first, first + kFan - 1) - first;
+    while (wanted != 0) {
+      const std::size_t child = take_nearest_bit(wanted, start);
+      // An earlier child may have shortened a member's reach.
+      Index* members = passed[child].data();
+      std::size_t count = 0;
+      for (const Index index : Group(members, counts[child])) {
+        const float reach =
+            level == 0 ? visitors_[index].reach : local_reach(queries_[group[index]], square_scale);
+        members[count] = level == 0 ? index : group[index];
+        count += bounds[index][child] < reach;
+      }
+      if (count == 0) continue;
       if (level == 0) {
-        scan(node * kFan + child, part);
+        scan(first + child, {members, count});
       } else {
-        enter(level - 1, node * kFan + child, part);
-        descend(level - 1, node * kFan + child, part, false);
+        enter(level - 1, first + child, {members, count});
+        descend(level - 1, first + child, {members, count}, false);
       }
     }
   }
 
-  std::uint32_t children_in_reach(const float* boxes, std::size_t index) const {
-    const float* point = local_.at(index * width_);
+  // Writes a lower bound on a visitor's cost in each child, and returns a bit for each that is in reach.
+  std::uint32_t children_in_reach(const float* boxes, std::size_t index, float* bounds) const {
+    const float* point = &local_[index * width_];
     std::array<Floats, kFanVectors> squares;
     squares.fill(Floats(0));
     for (std::size_t axis = 0; axis < tree_.axes(); ++axis, boxes += 2 * kFan) {
@@ -181,14 +226,17 @@ class alignas(64) Search {
     const Visitor& visitor = visitors_[index];
     std::uint32_t mask = 0;
     for (std::size_t part = 0; part < kFanVectors; ++part) {
-      const Floats limit = (load(boxes + part * kFloatLanes) + visitor.inverse_size) * visitor.reach;
-      mask |= static_cast<std::uint32_t>((squares[part] < limit).mask()) << (part * kFloatLanes);
+      const Floats inverse_size = load(boxes + part * kFloatLanes);
+      const Floats bound = squares[part] / (inverse_size + visitor.inverse_size);
+      store(bounds + part * kFloatLanes, bound);
+      const auto in_reach = bound < visitor.reach && inverse_size > 0;
+      mask |= static_cast<std::uint32_t>(in_reach.mask()) << (part * kFloatLanes);
     }
     return mask;
   }
 
   // `group` indexes the visitors.
-  void scan(std::size_t leaf, Group group) {
+  [[gnu::noinline]] void scan(std::size_t leaf, Group group) {
     leaves_read_ += group.size();
     const float* points = tree_.leaf(leaf);
     const float* squares = points + cols_ * kLeafSlots;
@@ -200,7 +248,7 @@ class alignas(64) Search {
 #pragma GCC unroll 8
       for (std::size_t row = 0; row < kTile; ++row) {
         members[row] = group[std::min(first + row, group.size() - 1)];
-        values[row] = local_.at(members[row] * width_);
+        values[row] = &local_[members[row] * width_];
         for (std::size_t part = 0; part < kLeafVectors; ++part)
           sums[row][part] = load(squares + part * kFloatLanes);
       }
@@ -264,7 +312,7 @@ class alignas(64) Search {
         const Id other = tree_.id_at(leaf * kLeafSlots + std::countr_zero(lanes));
         if (other != query.id) consider(query, other);
       }
-      visitor.reach = local_reach(query);
+      visitor.reach = local_reach(query, square_scale_);
     }
   }
 
@@ -284,6 +332,7 @@ class alignas(64) Search {
   double square_scale_ = 1;
   std::size_t leaves_read_ = 0;
   Buffer<float> local_;
+  Buffer<Routes> routes_;  // one a level
   std::array<Query, kMostQueries> queries_;
   std::array<Visitor, kMostQueries> visitors_;
   std::array<Index, kMostQueries> everyone_;

@@ -1,14 +1,13 @@
-// Ward for a few rows, where a table of all the costs is quicker than any tree: the nearest-neighbour
-// chain (Murtagh 1983), with the update of Lance and Williams (1967).
+// Ward for few rows or very many columns, where a table of all the costs is quicker than any tree: the
+// nearest-neighbour chain (Murtagh 1983), with the update of Lance and Williams (1967).
 #pragma once
 
+#include <array>
 #include <bit>
-#include <numeric>
+#include <span>
 #include <vector>
 
-#include "common.hpp"
-#include "relicglass/linkage.hpp"
-#include "relicglass/matrix.hpp"
+#include "duplicates.hpp"
 
 namespace relicglass {
 inline namespace RELICGLASS_ISA {
@@ -16,33 +15,48 @@ namespace ward_parts {
 
 class CostTable {
  public:
-  static constexpr std::size_t kMostRows = 400;
+  // Beyond a few hundred rows, only if the table is not much larger than the data.
+  static bool suits(std::size_t rows, std::size_t cols) {
+    return rows <= std::max<std::size_t>(200, 4 * cols);
+  }
 
-  CostTable(const Matrix& x, double scale, Run& run)
-      : living_(x.rows),
-        stride_(round_up(x.rows, kStep)),
-        costs_(x.rows * stride_),
+  CostTable(const Matrix& x, std::span<const DistinctRow> rows, double scale, Run& run)
+      : living_(rows.size()),
+        stride_(round_up(living_, kStep)),
+        costs_(living_ * stride_),
         sizes_(stride_, 1),
-        nodes_(x.rows) {
-    std::iota(nodes_.begin(), nodes_.end(), 0);
-    AlignedVector<double> columns(std::min(x.cols, kBlockCols) * stride_);
-    for (std::size_t first = 0; first < x.cols; first += kBlockCols) {
-      const std::size_t cols = std::min(kBlockCols, x.cols - first);
-      for (std::size_t row = 0; row < x.rows; ++row) {
+        nodes_(living_) {
+    for (std::size_t a = 0; a < living_; ++a) {
+      nodes_[a] = rows[a].node();
+      sizes_[a] = rows[a].copies;
+    }
+    AlignedVector<double> panels(std::min(x.cols, kPanelCols) * stride_);
+    for (std::size_t first = 0; first < x.cols; first += kPanelCols) {
+      const std::size_t cols = std::min(kPanelCols, x.cols - first);
+      for (std::size_t a = 0; a < living_; ++a) {
+        double* lane = &panels[a / kStep * kStep * cols + a % kStep];
         for (std::size_t col = 0; col < cols; ++col)
-          columns[col * stride_ + row] = x.at(row, first + col) * scale;
+          lane[col * kStep] = x.at(rows[a].row, first + col) * scale;
       }
-      add_squares(columns.data(), cols);
+      for_blocks(run, stride_ / kStep, ceil_div(living_ * cols, 16), [&](std::size_t panel, std::size_t end) {
+        for (; panel < end; ++panel) add_squares(panels.data(), cols, panel * kStep);
+      });
+      run.set_progress(static_cast<double>(first + cols) / static_cast<double>(x.cols));
       run.checkpoint();
     }
     for (std::size_t a = 0; a < living_; ++a) {
-      for (std::size_t b = 0; b < a; ++b) row(b)[a] = row(a)[b] /= 2;
+      for (std::size_t b = 0; b < a; b += kLanes) {
+        const Doubles size = load(&sizes_[b]);
+        store(row(a) + b, size * sizes_[a] / (size + sizes_[a]) * load(row(a) + b));
+      }
+      for (std::size_t b = 0; b < a; ++b) row(b)[a] = row(a)[b];
       row(a)[a] = kInfinity;
       std::fill(row(a) + living_, row(a) + stride_, kInfinity);
+      if (a % kPollRows == kPollRows - 1) run.checkpoint();
     }
   }
 
-  void merge_all(Dendrogram& dendrogram) {
+  void merge_all(Dendrogram& dendrogram, Run& run) {
     std::vector<std::size_t> chain;
     chain.reserve(living_);
     while (living_ > 1) {
@@ -58,30 +72,33 @@ class CostTable {
       merge(kept, absorbed);
       std::replace(chain.begin(), chain.end() - 2, living_, absorbed);
       chain.resize(chain.size() - 2);
+      if (living_ % kPollRows == 0) run.checkpoint();
     }
   }
 
  private:
   static constexpr std::size_t kVectors = 4;
   static constexpr std::size_t kStep = kVectors * kLanes;
-  static constexpr std::size_t kBlockCols = 64;
+  static constexpr std::size_t kPanelCols = 128;
+  static constexpr std::size_t kPollRows = 128;
 
   double* row(std::size_t cluster) { return &costs_[cluster * stride_]; }
 
-  // Adds these columns' part of the squared distances below the diagonal.
-  void add_squares(const double* columns, std::size_t cols) {
-    for (std::size_t first = 0; first < living_; first += kStep) {
-      for (std::size_t a = first + 1; a < living_; ++a) {
-        std::array<Doubles, kVectors> sums;
-        for (std::size_t part = 0; part < kVectors; ++part) sums[part] = load(row(a) + first + part * kLanes);
-        for (const double* column = columns; column != columns + cols * stride_; column += stride_) {
-          for (std::size_t part = 0; part < kVectors; ++part) {
-            const Doubles gap = column[a] - load(column + first + part * kLanes);
-            sums[part] += gap * gap;
-          }
+  // Adds these columns' part of the squared distances from the panel at `first` to the rows after it.
+  // A panel holds kStep rows, column by column.
+  void add_squares(const double* panels, std::size_t cols, std::size_t first) {
+    const double* panel = panels + first * cols;
+    for (std::size_t a = first + 1; a < living_; ++a) {
+      const double* lane = panels + a / kStep * kStep * cols + a % kStep;
+      std::array<Doubles, kVectors> sums;
+      for (std::size_t part = 0; part < kVectors; ++part) sums[part] = load(row(a) + first + part * kLanes);
+      for (std::size_t start = 0; start < cols * kStep; start += kStep) {
+        for (std::size_t part = 0; part < kVectors; ++part) {
+          const Doubles gap = lane[start] - load(panel + start + part * kLanes);
+          sums[part] += gap * gap;
         }
-        for (std::size_t part = 0; part < kVectors; ++part) store(row(a) + first + part * kLanes, sums[part]);
       }
+      for (std::size_t part = 0; part < kVectors; ++part) store(row(a) + first + part * kLanes, sums[part]);
     }
   }
 
@@ -128,7 +145,7 @@ class CostTable {
   std::size_t stride_;
   AlignedVector<double> costs_;
   std::vector<double> sizes_;
-  std::vector<Id> nodes_;
+  std::vector<Dendrogram::Node> nodes_;
 };
 
 }  // namespace ward_parts

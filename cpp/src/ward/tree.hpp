@@ -1,6 +1,6 @@
 // A wide k-d tree over the clusters' positions, in float32.
 //
-// Each node has its own frame, a centre and a scale, for its children's boxes and its leaves' points.
+// Each node has its own frame, an origin and a scale, for its children's boxes and its leaves' points.
 // So float32 only has to resolve a neighbourhood, whatever the data's offset, scale and outliers.
 // Merges update the tree in place; it stays right, but grows loose until it is rebuilt.
 #pragma once
@@ -19,21 +19,23 @@ namespace ward_parts {
 inline double filter_margin(std::size_t cols) { return 0x1p-24 * static_cast<double>(2 * cols + 32); }
 
 struct Frame {
-  const double* centre;
+  static constexpr double kEdge = 0x1p40;
+
+  const double* origin;
   double scale;
 
   // Clamping two points to one cube never parts them further, and keeps their squares finite.
   template <class Value>
-  Value local(Value value, Value middle) const {
+  Value local(Value value, Value zero) const {
     using std::max, std::min, xsimd::max, xsimd::min;
-    return min(max((value - middle) * scale, Value(-0x1p40)), Value(0x1p40));
+    return min(max((value - zero) * scale, Value(-kEdge)), Value(kEdge));
   }
 
   // Writes a position in this frame, and returns its squared length there.
   double convert(const double* position, std::size_t width, float* target) const {
     Doubles square(0);
     for (std::size_t col = 0; col < width; col += kLanes) {
-      const Doubles values = local(load(position + col), load(centre + col));
+      const Doubles values = local(load(position + col), load(origin + col));
       square = xsimd::fma(values, values, square);
       std::array<double, kLanes> lanes;
       store(lanes.data(), values);
@@ -49,10 +51,9 @@ class Tree {
       : clusters_(clusters),
         cols_(clusters.cols()),
         width_(clusters.width()),
-        axes_(std::min(cols_, kMostAxes)),
+        axes_(clusters.leading_axes()),
         slot_of_(clusters.count()),
-        leaves_(round_up(clusters.count(), kLeafSlots) * (cols_ + 2)),
-        scratch_(width_) {}
+        leaves_(round_up(clusters.count(), kLeafSlots) * (cols_ + 2)) {}
 
   // `ids` are in KdOrder.
   void build(std::vector<Id> ids, Run& run) {
@@ -62,7 +63,7 @@ class Tree {
     levels_.resize(depth);
     for (std::size_t level = 0; level < depth; ++level) {
       const std::size_t nodes = ceil_div(ids_.size(), node_slots(level));
-      levels_[level].centres.resize(nodes * width_);
+      levels_[level].origins.resize(nodes * width_);
       levels_[level].scales.resize(nodes);
       levels_[level].extents.resize(nodes * kFan * 2 * width_);
       levels_[level].boxes.resize(nodes * box_floats());
@@ -70,26 +71,33 @@ class Tree {
     }
   }
 
-  // Empties the slot of a cluster that was absorbed.
-  void remove(Id id) {
-    const std::size_t slot = slot_of_[id];
-    ids_[slot] = kNobody;
-    lane(slot)[cols_ * kLeafSlots] = kFloatInfinity;
+  // Merging goes in three steps. Threads may take the first two for different pairs at once.
+  // First, before the clusters merge: the larger one's slot lies nearer to the new centroid.
+  void vacate(Pair pair) {
+    if (clusters_.size(pair.kept) < clusters_.size(pair.absorbed))
+      std::swap(slot_of_[pair.kept], slot_of_[pair.absorbed]);
+    ids_[slot_of_[pair.kept]] = pair.kept;
+    ids_[slot_of_[pair.absorbed]] = kNobody;
   }
 
-  void swap_slots(Id a, Id b) {
-    std::swap(ids_[slot_of_[a]], ids_[slot_of_[b]]);
-    std::swap(slot_of_[a], slot_of_[b]);
+  // Then, unless the tree is about to be rebuilt, the leaves follow the clusters,
+  void update_leaves(std::span<const Pair> pairs) {
+    std::vector<float> scratch(width_);
+    for (const Pair& pair : pairs) {
+      write_point(slot_of_[pair.kept], scratch.data());
+      write_empty(slot_of_[pair.absorbed]);
+    }
   }
 
-  // Follows a cluster that has grown and moved.
-  void update(Id id) {
-    const std::size_t slot = slot_of_[id];
-    write_point(slot, scratch_.data());
-    const double* position = clusters_.position(id);
+  // and the boxes follow the leaves.
+  void update_boxes(Pair pair) {
+    const std::size_t slot = slot_of_[pair.kept];
+    refresh_sizes(slot);
+    refresh_sizes(slot_of_[pair.absorbed]);
+    const double* position = clusters_.position(pair.kept);
     for (std::size_t level = 0; level < depth(); ++level) {
-      const std::size_t child = slot / child_slots(level);
-      if (!widen(extent(level, child), position, position)) break;
+      const std::size_t child = slot >> child_bits(level);
+      if (!widen(extent(level, child), position, position)) return;
       write_box(level, child);
     }
   }
@@ -107,21 +115,32 @@ class Tree {
   Id slot_of(Id id) const { return slot_of_[id]; }
 
   Frame frame(std::size_t level, std::size_t node) const {
-    return {&levels_[level].centres[node * width_], levels_[level].scales[node]};
+    return {&levels_[level].origins[node * width_], levels_[level].scales[node]};
   }
 
-  // Rows of kFan: the low and the high edges on each axis, then 1 / (the smallest cluster's size).
+  // The squared distance from a position to a node below the root, in float64.
+  double square_gap(std::size_t level, std::size_t node, const double* position) const {
+    const double* bounds = &levels_[level + 1].extents[node * 2 * width_];
+    double square = 0;
+    for (std::size_t col = 0; col < cols_; ++col) {
+      const double gap = position[col] - std::clamp(position[col], bounds[col], bounds[width_ + col]);
+      square += gap * gap;
+    }
+    return square;
+  }
+
+  // Rows of kFan: the low and the high edges on each axis, then 1 / the smallest size (0 if empty).
   const float* boxes(std::size_t level, std::size_t node) const {
     return &levels_[level].boxes[node * box_floats()];
   }
 
   // Rows of kLeafSlots: each column times -2, the understated squared lengths, then 1 / size.
   // An empty slot's length is infinite.
-  const float* leaf(std::size_t index) const { return leaves_.at(index * kLeafSlots * (cols_ + 2)); }
+  const float* leaf(std::size_t index) const { return &leaves_[index * kLeafSlots * (cols_ + 2)]; }
 
  private:
   struct Level {
-    std::vector<double> centres;
+    std::vector<double> origins;
     std::vector<double> scales;
     std::vector<double> extents;  // each child's lowest position, then its highest
     AlignedVector<float> boxes;
@@ -134,7 +153,7 @@ class Tree {
   }
   float& inverse_size(std::size_t level, std::size_t child) { return box(level, child)[2 * axes_ * kFan]; }
   float* lane(std::size_t slot) {
-    return leaves_.at(slot / kLeafSlots * kLeafSlots * (cols_ + 2) + slot % kLeafSlots);
+    return &leaves_[slot / kLeafSlots * kLeafSlots * (cols_ + 2) + slot % kLeafSlots];
   }
 
   // Returns whether the extent grew.
@@ -150,25 +169,40 @@ class Tree {
     return xsimd::any(grew);
   }
 
+  // The largest 1 / size among a child's clusters, or 0 if it has none.
+  float largest_inverse_size(std::size_t level, std::size_t child) {
+    const float* values = level == 0 ? lane(child * kLeafSlots) + (cols_ + 1) * kLeafSlots
+                                     : &inverse_size(level - 1, child * kFan);
+    Floats largest(0);
+    for (std::size_t index = 0; index < (level == 0 ? kLeafSlots : kFan); index += kFloatLanes) {
+      largest = xsimd::max(largest, load(values + index));
+    }
+    return xsimd::reduce_max(largest);
+  }
+
+  void refresh_sizes(std::size_t slot) {
+    for (std::size_t level = 0; level < depth(); ++level) {
+      const std::size_t child = slot >> child_bits(level);
+      const float largest = largest_inverse_size(level, child);
+      if (std::exchange(inverse_size(level, child), largest) == largest) return;
+    }
+  }
+
   void measure_child(std::size_t level, std::size_t child) {
     double* bounds = extent(level, child);
     std::fill_n(bounds, width_, kInfinity);
     std::fill_n(bounds + width_, width_, -kInfinity);
-    float inverse = 0;
     if (level == 0) {
       for (std::size_t slot = child * kLeafSlots; slot < std::min(slots(), (child + 1) * kLeafSlots);
            ++slot) {
         widen(bounds, clusters_.position(ids_[slot]), clusters_.position(ids_[slot]));
-        inverse = std::max(inverse, static_cast<float>(1 / clusters_.size(ids_[slot])));
       }
     } else {
       for (std::size_t part = child * kFan; part < std::min(children(level - 1), (child + 1) * kFan);
            ++part) {
         widen(bounds, extent(level - 1, part), extent(level - 1, part) + width_);
-        inverse = std::max(inverse, inverse_size(level - 1, part));
       }
     }
-    inverse_size(level, child) = inverse;
   }
 
   std::size_t children(std::size_t level) const { return ceil_div(slots(), child_slots(level)); }
@@ -177,22 +211,24 @@ class Tree {
     const std::size_t first_slot = node * node_slots(level);
     const std::size_t end_slot = std::min(slots(), first_slot + node_slots(level));
     const std::size_t end_child = ceil_div(end_slot, child_slots(level));
-    // A member is the centre, because an outlier would pull a mean away from all the others.
-    double* centre = &levels_[level].centres[node * width_];
-    std::copy_n(clusters_.position(ids_[(first_slot + end_slot) / 2]), width_, centre);
-    // Infinite edges keep every search out of the children that do not exist.
-    std::fill_n(box(level, node * kFan), box_floats(), kFloatInfinity);
-    double radius = 0x1p-480;
-    for (std::size_t child = node * kFan; child < end_child; ++child) {
-      measure_child(level, child);
-      const double* bounds = extent(level, child);
-      for (std::size_t col = 0; col < cols_; ++col) {
-        radius = std::max({radius, centre[col] - bounds[col], bounds[width_ + col] - centre[col]});
-      }
+    std::fill_n(box(level, node * kFan), box_floats(), 0);
+    for (std::size_t child = node * kFan; child < end_child; ++child) measure_child(level, child);
+    std::vector<double> bounds(extent(level, node * kFan), extent(level, node * kFan) + 2 * width_);
+    for (std::size_t child = node * kFan + 1; child < end_child; ++child) {
+      widen(bounds.data(), extent(level, child), extent(level, child) + width_);
     }
-    levels_[level].scales[node] = std::ldexp(1.0, 20 - std::ilogb(radius));
-    for (std::size_t child = node * kFan; child < end_child; ++child) write_box(level, child);
+    // The origin is the node's nearest point to zero, which a far outlier does not move.
+    double span = 0x1p-480;
+    for (std::size_t col = 0; col < width_; ++col) {
+      levels_[level].origins[node * width_ + col] = std::clamp(0.0, bounds[col], bounds[width_ + col]);
+      span = std::max(span, bounds[width_ + col] - bounds[col]);
+    }
+    levels_[level].scales[node] = std::ldexp(1.0, 20 - std::ilogb(span));
     if (level == 0) write_leaves(first_slot, end_slot);
+    for (std::size_t child = node * kFan; child < end_child; ++child) {
+      write_box(level, child);
+      inverse_size(level, child) = largest_inverse_size(level, child);
+    }
   }
 
   void write_leaves(std::size_t first_slot, std::size_t end_slot) {
@@ -202,10 +238,14 @@ class Tree {
       write_point(slot, scratch.data());
     }
     for (std::size_t slot = end_slot; slot % kLeafSlots != 0; ++slot) {
-      for (std::size_t row = 0; row < cols_ + 2; ++row) {
-        lane(slot)[row * kLeafSlots] = row == cols_ ? kFloatInfinity : 0;
-      }
+      for (std::size_t col = 0; col < cols_; ++col) lane(slot)[col * kLeafSlots] = 0;
+      write_empty(slot);
     }
+  }
+
+  void write_empty(std::size_t slot) {
+    lane(slot)[cols_ * kLeafSlots] = kFloatInfinity;
+    lane(slot)[(cols_ + 1) * kLeafSlots] = 0;
   }
 
   void write_point(std::size_t slot, float* scratch) {
@@ -223,8 +263,8 @@ class Tree {
     const double* bounds = extent(level, child);
     float* edges = box(level, child);
     for (std::size_t axis = 0; axis < axes_; ++axis) {
-      const double low = parent.local(bounds[axis], parent.centre[axis]);
-      const double high = parent.local(bounds[width_ + axis], parent.centre[axis]);
+      const double low = parent.local(bounds[axis], parent.origin[axis]);
+      const double high = parent.local(bounds[width_ + axis], parent.origin[axis]);
       edges[2 * axis * kFan] = static_cast<float>(low - 0x1p-22 * std::abs(low));
       edges[(2 * axis + 1) * kFan] = static_cast<float>(high + 0x1p-22 * std::abs(high));
     }
@@ -238,7 +278,6 @@ class Tree {
   std::vector<Id> slot_of_;
   std::vector<Level> levels_;
   Buffer<float> leaves_;
-  std::vector<float> scratch_;
 };
 
 }  // namespace ward_parts
