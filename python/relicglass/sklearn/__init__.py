@@ -12,6 +12,7 @@ _HOMES = {
     ],
     "clustering": ["AgglomerativeClustering", "KMeans"],
     "discriminant": ["LinearDiscriminantAnalysis"],
+    "discriminants": ["OptimalPartition", "StepwiseDiscriminantAnalysis"],
     "entropy": ["EntropyIndexTransformer"],
     "metrics": ["silhouette_samples", "silhouette_score"],
 }
