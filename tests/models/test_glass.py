@@ -40,7 +40,10 @@ def training(workbook):
 
 def test_the_built_in_model_is_what_fit_makes_of_the_workbook(workbook):
     fitted, shipped = (json.loads(to_json(model))["model"] for model in (rg.fit(workbook), MODEL))
-    assert leaves(fitted) == pytest.approx(leaves(shipped), rel=1e-7, abs=1e-9)
+    for found, expected in zip(leaves(fitted), leaves(shipped), strict=True):
+        assert found == (
+            pytest.approx(expected, rel=1e-7, abs=1e-9) if isinstance(expected, float) else expected
+        )
 
 
 def test_the_built_in_model_holds_no_row(training):

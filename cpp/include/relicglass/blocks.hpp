@@ -21,7 +21,7 @@ void for_each_block(std::size_t rows, Run& run, Work&& work) {
 // Adds up, in block order, the `width` numbers that `work(first, end)` returns for each block.
 template <class Work>
 std::vector<double> sum_blocks(std::size_t rows, std::size_t width, Run& run, Work&& work) {
-  constexpr std::size_t kHeldNumbers = 1 << 20;
+  constexpr std::size_t kHeldNumbers = std::size_t{1} << 20;
   const std::size_t blocks = ceil_div(rows, kBlockRows);
   const std::size_t wave = std::min(blocks, std::max(run.workers(blocks), kHeldNumbers / width));
   std::vector<decltype(work(0, 0))> parts(wave);
