@@ -1,12 +1,13 @@
 """Fitting the part of a glass model that gives the type, by any method."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from relicglass.models.discriminant import Discriminant, fit_discriminant
 from relicglass.models.envelope import fit_envelopes
 from relicglass.models.glass import GlassModel, Learner
 from relicglass.models.network_classifier import fit_gabp
-from relicglass.models.options import Method
+from relicglass.models.options import LINEAR_METHODS, FitOptions, Method
 from relicglass.models.plan import GlassType
 from relicglass.models.training import Training
 from relicglass.models.tree_classifiers import fit_boosted, fit_tree, fit_voting
@@ -16,9 +17,8 @@ from relicglass.numerics.moments import Moments
 def fit_classifier(training: Training, method: Method | None = None) -> Discriminant | Learner:
     """By the training's own method, unless another is named."""
     if method is not None and method != training.options.method:
-        linear = {"fisher", "stepwise"} >= {method, training.options.method}
-        defaults = {} if linear else {"transform": "sqrt", "priors": "shares"}
-        training = replace(training, options=replace(training.options, method=method, **defaults))
+        options = training.options if method in LINEAR_METHODS else FitOptions(seed=training.options.seed)
+        training = replace(training, options=replace(options, method=method))
     return _fit_learner(training) or fit_discriminant(training)
 
 
@@ -35,7 +35,12 @@ def fit_types(training: Training, moments: Moments | None = None) -> GlassModel:
 
 
 def _fit_learner(training: Training) -> Learner | None:
-    fits = {"boosted": fit_boosted, "tree": fit_tree, "voting": fit_voting, "gabp": fit_gabp}
+    fits: dict[str, Callable[..., Learner]] = {
+        "boosted": fit_boosted,
+        "tree": fit_tree,
+        "voting": fit_voting,
+        "gabp": fit_gabp,
+    }
     fit = fits.get(training.options.method)
     if fit is None:
         return None

@@ -133,10 +133,12 @@ class GlassModel(Model, frozen=True, tag="glass"):
             shares = self.learner.probabilities(np.column_stack(columns), threads)
         else:
             shares = self.discriminant.solve_rows(present, measured, threads, len(totals))
-        codes, probability, distance, breach, *rest = core.assess(present, totals, shares, plans, threads)
-        if len(measured) < len(columns):
-            breach = np.array([*measured, len(columns), -1], dtype=np.int32)[breach]
-        return Assessment(codes, probability, distance, breach, *rest, np.ones(len(totals), dtype=bool))
+        found = Assessment(
+            *core.assess(present, totals, shares, plans, threads), np.ones(len(totals), dtype=bool)
+        )
+        if len(measured) == len(columns):
+            return found
+        return found._replace(breach=np.array([*measured, len(columns), -1], dtype=np.int32)[found.breach])
 
 
 @lru_cache(maxsize=4096)

@@ -102,7 +102,9 @@ def summarise(survey: Survey, options: FitOptions) -> Summary:
         counts=Counter({stratum: int(sizes[code]) for code, stratum in stratum_of.items()}),
         skipped=skipped,
         oxides=oxides,
-        moments=moments and {stratum: moments.select([code]) for code, stratum in stratum_of.items()},
+        moments={stratum: moments.select([code]) for code, stratum in stratum_of.items()}
+        if moments
+        else None,
     )
 
 

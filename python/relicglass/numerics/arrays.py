@@ -22,7 +22,7 @@ _KERNEL_TYPES = (np.dtype(np.float64), np.dtype(np.float32))
 _ROWS_WORTH_BORROWING = 4096
 
 
-class ByColumn(tuple[NDArray[np.floating[Any]], ...]):
+class ByColumn(tuple[NDArray[Any], ...]):
     """Columns that are ready for a kernel. `as_matrix` takes any other tuple for rows."""
 
 
@@ -151,8 +151,8 @@ def _as_floats(values: Any) -> NDArray[np.floating[Any]]:
         return values
     if hasattr(values, "nnz"):
         raise InputError("sparse matrices are not supported; pass X.toarray()")
-    if isinstance(values, np.ma.MaskedArray):
-        return values.astype(np.float64).filled(np.nan)
+    if hasattr(values, "filled"):  # a masked array; naming its class would import numpy.ma
+        return np.asarray(values.astype(np.float64).filled(np.nan))
     try:
         array = values.to_numpy() if hasattr(values, "iloc") else np.asarray(values)
         if array.dtype.kind in "cmM":
