@@ -1,13 +1,18 @@
 """`relicglass score`."""
 
+import gc
+import os
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
 from relicglass.chemistry.options import ReadOptions
 from relicglass.cli.common import Threads, Totals, new_app, parse_totals, progress_bar
+from relicglass.cli.models import StoreOption
 from relicglass.cli.reading import with_reading_options
 from relicglass.cli.sources import Query, Scheduler, SourceNames, TableName
 
@@ -31,6 +36,7 @@ def score(
         str | None,
         typer.Option(metavar="FILE|NAME", help="A model file or a stored model. Default: the built-in one."),
     ] = None,
+    store: StoreOption = None,
     totals: Totals = None,
     restore: Annotated[
         bool, typer.Option("--restore", help="Add each row's estimated composition before weathering.")
@@ -60,7 +66,7 @@ def score(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Tell the type, sub-type and weathering of each analysis.
+    """Give each analysis its type, sub-type and weathering.
 
     Writes one row for each input row, in order: the columns that are not oxides, then status, note, total,
     predicted_type, probability, weathered_probability, unweathered_index and subtype.
@@ -72,11 +78,12 @@ def score(
       relicglass score sqlite:///relics.db --table analyses --output-table scores
       relicglass score '/data/*.parquet' --scheduler tcp://head:8786 -o scored.parquet
     """
-    from relicglass.io.sources import Sources
-    from relicglass.io.writing import refuse_overwrite
-    from relicglass.scoring.batch import ScoreOptions
-    from relicglass.scoring.model import glass_model
-    from relicglass.scoring.stream import Output, score_stream
+    with _quick_start(threads):
+        from relicglass.io.sources import Sources
+        from relicglass.io.writing import refuse_overwrite
+        from relicglass.scoring.batch import ScoreOptions
+        from relicglass.scoring.model import glass_model
+        from relicglass.scoring.stream import Output, score_stream
 
     sources = Sources(names, table, query, key or (), file_column)
     destination = Output(output or (output_table and sources.url) or "-", output_table, replace)
@@ -85,7 +92,7 @@ def score(
         tally = score_stream(
             sources,
             destination,
-            glass_model(model),
+            glass_model(model, store),
             ScoreOptions(parse_totals(totals), restore, threads),
             reading,
             scheduler,
@@ -96,6 +103,20 @@ def score(
     _print_counts("type", tally.types)
     for name, used in tally.renamed.items():
         print(f"The input has its own {name} column, so the result is in {used}.", file=sys.stderr)
+
+
+@contextmanager
+def _quick_start(threads: int | None) -> Iterator[None]:
+    """For importing NumPy and Polars, which is most of a small run and fixes their numbers of threads."""
+    # Scoring multiplies no large matrices, and OpenBLAS's idle threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if threads is not None:
+        os.environ.update(POLARS_MAX_THREADS=str(threads), OMP_NUM_THREADS=str(threads))
+    # Modules are never garbage, so the collector need not search them, now or at exit.
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
 
 
 def _print_counts(title: str, counts: Counter[str]) -> None:

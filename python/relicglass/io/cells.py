@@ -12,6 +12,11 @@ def flatten(frame: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([_as_text(column) if _needs_text(column.dtype) else column for column in frame])
 
 
+def plain_text(frame: pl.DataFrame) -> pl.DataFrame:
+    """Enums as text. An Enum refuses `fill_null("")`, and cannot be joined to one with other names."""
+    return pl.DataFrame([column.cast(pl.String) if column.dtype == pl.Enum else column for column in frame])
+
+
 def _needs_text(dtype: pl.DataType) -> bool:
     return dtype.is_nested() or isinstance(dtype, pl.Binary | pl.Duration | pl.Object)
 

@@ -6,6 +6,7 @@ from itertools import chain
 
 import polars as pl
 
+from relicglass.chemistry.labels import find_name
 from relicglass.errors import OutputError
 from relicglass.io.cells import flatten
 from relicglass.io.database import Database, connect, distinct_names, quote, redact
@@ -31,8 +32,9 @@ def write_rows(batches: Iterable[pl.DataFrame], url: str, table: str, origin: Or
                 )
         batches = iter(batches) if origin.key else _numbered(batches)
         first = next(batches)
+        key = [find_name(first.columns, column) for column in origin.key] or first.columns[:1]
         write = _write_sqlite if database.dialect == "sqlite" else _write_postgres
-        write(database, name, first.schema, chain([first], batches), origin.key or first.columns[:1], origin)
+        write(database, name, first.schema, chain([first], batches), key, origin)
 
 
 def _numbered(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

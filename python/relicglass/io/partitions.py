@@ -1,21 +1,23 @@
 """One function over every batch of an input, on this machine or on Dask's workers."""
 
+import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import InputError, MissingExtraError, RelicglassError, RelicglassWarning
 from relicglass.io.database import redact
-from relicglass.io.overlap import ahead
 from relicglass.io.pieces import Piece, Result
 from relicglass.io.reading import HEAD_ROWS, Layout, ReadOptions, as_polars
 from relicglass.io.sources import Sources, open_sources
+
+# Each holds a batch, and each step of a batch is itself threaded.
+_MOST_THREADS = 4
 
 
 class ClusterError(RelicglassError):
@@ -74,33 +76,41 @@ def _map_partition(function: Callable[[Survey], Result], layout: Layout, partiti
 def map_pieces(
     function: Callable[[Survey], Result], pieces: Iterable[Piece], scheduler: str | None
 ) -> Iterator[Iterator[Result]]:
-    """The results in order. Reading, `function` and the caller's use of the results overlap."""
-    with ExitStack() as stack:
-        client = None if scheduler is None else stack.enter_context(_client(scheduler))
-        read = stack.enter_context(ahead(pieces))
-        if client is None:
-            yield chain.from_iterable(stack.enter_context(ahead(piece.map(function) for piece in read)))
-        else:
-            yield _on_workers(client, function, read)
+    """The results in order. Threads or workers run `function` while the caller's thread reads and writes.
+
+    Only that thread ever waits for a pipe or a server, so a signal always gets through.
+    """
+    tasks = (partial(piece.map, function) for piece in pieces)
+    if scheduler is None:
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        pool = ThreadPoolExecutor(threads)
+        try:
+            yield _in_order(map(pool.submit, tasks), Future.result, lambda: threads)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return
+    with _client(scheduler) as client:
+        if not client.nthreads():
+            warnings.warn("the Dask scheduler has no workers yet; waiting", RelicglassWarning, stacklevel=1)
+        # Rows travel inside the task, not scattered, so that the scheduler can rerun it if a worker dies.
+        futures = (client.submit(task, pure=False) for task in tasks)
+        yield _in_order(futures, _worker_result, lambda: 2 * sum(client.nthreads().values()) + 1)
 
 
-def _on_workers(
-    client: Any, function: Callable[[Survey], Result], pieces: Iterable[Piece]
+def _in_order(
+    futures: Iterator[Any], result_of: Callable[[Any], list[Result]], room: Callable[[], int]
 ) -> Iterator[Result]:
-    """Only a few tasks a thread are under way, so that finished ones do not pile up."""
+    """Starts no more tasks than there is room for, so that finished ones do not pile up."""
     waiting: deque[Any] = deque()
-    if not client.nthreads():
-        warnings.warn("the Dask scheduler has no workers yet; waiting", RelicglassWarning, stacklevel=1)
-    for piece in pieces:
-        # The rows travel inside the task, not scattered, so that the scheduler can rerun it if a worker dies.
-        waiting.append(client.submit(partial(piece.map, function), pure=False))
-        while waiting and len(waiting) > 2 * sum(client.nthreads().values()) + 1:
-            yield from _result(waiting.popleft())
+    for future in futures:
+        waiting.append(future)
+        while waiting and (waiting[0].done() or len(waiting) > room()):
+            yield from result_of(waiting.popleft())
     while waiting:
-        yield from _result(waiting.popleft())
+        yield from result_of(waiting.popleft())
 
 
-def _result(future: Any) -> Any:
+def _worker_result(future: Any) -> Any:
     from distributed import KilledWorker
 
     try:

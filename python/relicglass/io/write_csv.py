@@ -3,7 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterable
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import polars as pl
 
@@ -16,28 +16,37 @@ _SAFE_RANGES = (("A", "＋"), (".", "="))
 _BLOCK_BYTES = 1 << 22
 
 
-def write_csv(batches: Iterable[pl.DataFrame], file: BinaryIO, separator: str, mark_encoding: bool) -> None:
-    """With `mark_encoding`, a file that is not all ASCII gets the byte-order mark that Excel needs."""
-    for position, batch in enumerate(batches):
-        text = _encode(_header(batch), separator) if position == 0 else b""
-        text += _encode(batch, separator)
-        if mark_encoding and not text.isascii():
-            _prepend(file, codecs.BOM_UTF8)
-            mark_encoding = False
-        file.write(text)
-        file.flush()
+class CsvText(NamedTuple):
+    """One batch, encoded."""
+
+    columns: list[str]
+    separator: str
+    rows: bytes
+    is_ascii: bool
 
 
-def _header(batch: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame([batch.columns], schema=dict.fromkeys(batch.columns, pl.String), orient="row")
-
-
-def _encode(batch: pl.DataFrame, separator: str) -> bytes:
+def encode_csv(batch: pl.DataFrame, separator: str) -> CsvText:
     buffer = io.BytesIO()
     safe = pl.DataFrame([_defuse(column) for column in flatten(batch)])
     # Columns in unlike chunks take a third longer to write.
     safe.rechunk().write_csv(buffer, include_header=False, separator=separator)
-    return buffer.getvalue()
+    rows = buffer.getvalue()
+    return CsvText(batch.columns, separator, rows, rows.isascii())
+
+
+def write_csv(batches: Iterable[CsvText], file: BinaryIO, mark_encoding: bool) -> None:
+    """With `mark_encoding`, a file that is not all ASCII gets the byte-order mark that Excel needs."""
+    for position, batch in enumerate(batches):
+        for text in [_header(batch), batch] if position == 0 else [batch]:
+            if mark_encoding and not text.is_ascii:
+                _prepend(file, codecs.BOM_UTF8)
+                mark_encoding = False
+            file.write(text.rows)
+        file.flush()
+
+
+def _header(batch: CsvText) -> CsvText:
+    return encode_csv(pl.DataFrame([batch.columns], orient="row"), batch.separator)
 
 
 def _defuse(column: pl.Series) -> pl.Series:

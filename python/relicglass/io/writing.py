@@ -2,15 +2,18 @@
 
 import os
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from relicglass.errors import OutputError
 from relicglass.io.atomic import Destination, atomic_file, is_stream
-from relicglass.io.write_csv import write_csv
+from relicglass.io.cells import plain_text
+from relicglass.io.write_csv import encode_csv, write_csv
 from relicglass.io.write_excel import collect_sheet, require_sheet_size, write_sheets
 from relicglass.io.write_parquet import write_parquet
 
@@ -23,6 +26,18 @@ def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: Destination)
     """Write a frame, or batches of one schema, in the format of the suffix. `-` is standard output."""
     check_output(path)
     batches = [table] if isinstance(table, pl.DataFrame) else table
+    write_encoded(map(encoder_for(path), batches), path)
+
+
+def encoder_for(path: Destination) -> Callable[[pl.DataFrame], Any]:
+    """The part of writing a batch that any thread or machine can do. Its results go to `write_encoded`."""
+    suffix = Path(path).suffix.lower()
+    if suffix in (_EXCEL, *_PARQUET):
+        return plain_text
+    return partial(encode_csv, separator=_SEPARATORS.get(suffix, ","))
+
+
+def write_encoded(batches: Iterable[Any], path: Destination) -> None:
     suffix = Path(path).suffix.lower()
     with atomic_file(path) as file:
         if suffix == _EXCEL:
@@ -30,7 +45,7 @@ def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: Destination)
         elif suffix in _PARQUET:
             write_parquet(batches, file)
         else:
-            write_csv(batches, file, _SEPARATORS.get(suffix, ","), mark_encoding=not is_stream(path))
+            write_csv(batches, file, mark_encoding=not is_stream(path))
 
 
 def write_workbook(sheets: Mapping[str, pl.DataFrame], path: Destination) -> None:

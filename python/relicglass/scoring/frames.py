@@ -9,6 +9,7 @@ import polars as pl
 
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import RelicglassWarning
+from relicglass.io.cells import plain_text
 from relicglass.io.partitions import dask_head, frame_layout, is_dask_frame
 from relicglass.io.reading import HEAD_ROWS, ReadOptions, as_polars
 from relicglass.io.writing import result_names
@@ -53,9 +54,7 @@ def free_names(taken: Iterable[object], results: Iterable[str]) -> list[str]:
 
 
 def beside(other: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
-    """Results go out as plain text: an Enum refuses `fill_null("")` and comparison with other names."""
-    columns = [column.cast(pl.String) if column.dtype == pl.Enum else column for column in results]
-    named = map(pl.Series.alias, columns, free_names(other.columns, results.columns))
+    named = map(pl.Series.alias, plain_text(results), free_names(other.columns, results.columns))
     return pl.DataFrame([*other, *named])
 
 

@@ -3,15 +3,16 @@
 import os
 
 from relicglass.errors import InputError
-from relicglass.models.file import builtin_model, load
+from relicglass.models.file import builtin_model
 from relicglass.models.glass import GlassModel
+from relicglass.models.store import resolve_model
 
 
 def glass_model(given: object, store: str | None = None) -> GlassModel:
     """From a model, its file, its name in the store, or None for the built-in one."""
     if given is None:
         return builtin_model()
-    model = load(given) if isinstance(given, str | os.PathLike) else given
+    model = resolve_model(given, store) if isinstance(given, str | os.PathLike) else given
     if not isinstance(model, GlassModel):
         raise InputError(
             f"scoring needs a model from `fit`, not a {type(model).__name__}; "

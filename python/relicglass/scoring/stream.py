@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import polars as pl
 
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import InputError
+from relicglass.io.cells import plain_text
 from relicglass.io.database import is_database
 from relicglass.io.database_writing import write_rows
 from relicglass.io.partitions import map_pieces
 from relicglass.io.reading import ReadOptions
 from relicglass.io.sources import Sources, Stream, open_sources
-from relicglass.io.writing import append_columns, check_output, refuse_overwrite, result_names, write_table
+from relicglass.io.writing import append_columns, check_output, refuse_overwrite, encoder_for, result_names, write_encoded
 from relicglass.models.glass import GlassModel
 from relicglass.scoring.batch import ScoreOptions, score_batch
 
@@ -65,9 +67,9 @@ def score_stream(
     if not to_database:
         refuse_overwrite(sources.files, output.name)
         check_output(output.name)
-    tally = Tally()
+    tally, encode = Tally(), plain_text if to_database else encoder_for(output.name)
 
-    def counted(stream: Stream, scored: Iterable[tuple[pl.DataFrame, Tally]]) -> Iterator[pl.DataFrame]:
+    def counted(stream: Stream, scored: Iterable[tuple[Any, Tally]]) -> Iterator[Any]:
         for batch, counts in scored:
             yield batch
             tally.add(counts)
@@ -76,21 +78,21 @@ def score_stream(
     with open_sources(sources, reading, for_workers=scheduler is not None, rowid=to_database) as stream:
         if not to_database:
             check_output(output.name, stream.rows)
-        with map_pieces(partial(_score, model, options), stream.pieces, scheduler) as scored:
+        with map_pieces(partial(_score, model, options, encode), stream.pieces, scheduler) as scored:
             if to_database:
                 table = output.table or DEFAULT_TABLE
                 write_rows(counted(stream, scored), output.name, table, stream.origin, output.replace)
             else:
-                write_table(counted(stream, scored), output.name)
+                write_encoded(counted(stream, scored), output.name)
     return tally
 
 
-def _score(model: GlassModel, options: ScoreOptions, survey: Survey) -> tuple[pl.DataFrame, Tally]:
+def _score(model: GlassModel, options: ScoreOptions, encode: Callable[[pl.DataFrame], Any], survey: Survey) -> tuple[Any, Tally]:
     results = score_batch(survey, model, options)
     names = result_names(survey.other.columns, results.columns)
     renamed = {name: used for name, used in names.items() if used != name}
     tally = Tally(_count(results["status"]), _count(results["predicted_type"]), renamed)
-    return append_columns(survey.other, results), tally
+    return encode(append_columns(survey.other, results)), tally
 
 
 def _count(column: pl.Series) -> Counter[str]:
