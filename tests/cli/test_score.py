@@ -1,3 +1,4 @@
+import contextlib
 import io
 import os
 import pty
@@ -121,8 +122,12 @@ def test_a_signal_in_the_middle_keeps_the_earlier_output(long_csv, tmp_path, num
         while not any(tmp_path.glob(".*")):
             assert process.poll() is None
             time.sleep(0.05)
-        process.send_signal(number)
-        assert process.wait(timeout=30) == (-number if number == signal.SIGKILL else 128 + number)
+        # Python notices a signal in the middle of a long read only if the read is waiting.
+        for _ in range(5):
+            process.send_signal(number)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(timeout=3)
+        assert process.returncode == (-number if number == signal.SIGKILL else 128 + number)
         assert process.stderr.read() == b""
     assert (tmp_path / "out.csv").read_text() == "earlier"
     assert number == signal.SIGKILL or len(list(tmp_path.iterdir())) == 1

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -84,6 +85,9 @@ def score(
         from relicglass.scoring.batch import ScoreOptions
         from relicglass.scoring.model import glass_model
         from relicglass.scoring.stream import Output, score_stream
+    if hasattr(signal, "siginterrupt"):
+        # Polars' own handler resumes a wait for standard input, so Ctrl-C would not end it.
+        signal.siginterrupt(signal.SIGINT, True)
 
     sources = Sources(names, table, query, key or (), file_column)
     destination = Output(output or (output_table and sources.url) or "-", output_table, replace)

@@ -1,6 +1,5 @@
 """One function over every batch of an input, on this machine or on Dask's workers."""
 
-import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -9,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+from relicglass._core import runtime
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import InputError, MissingExtraError, RelicglassError, RelicglassWarning
 from relicglass.io.database import redact
@@ -82,7 +82,7 @@ def map_pieces(
     """
     tasks = (partial(piece.map, function) for piece in pieces)
     if scheduler is None:
-        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        threads = min(runtime.default_threads(), _MOST_THREADS)
         pool = ThreadPoolExecutor(threads)
         try:
             yield _in_order(map(pool.submit, tasks), Future.result, lambda: threads)

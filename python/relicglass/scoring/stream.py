@@ -16,7 +16,14 @@ from relicglass.io.database_writing import write_rows
 from relicglass.io.partitions import map_pieces
 from relicglass.io.reading import ReadOptions
 from relicglass.io.sources import Sources, Stream, open_sources
-from relicglass.io.writing import append_columns, check_output, refuse_overwrite, encoder_for, result_names, write_encoded
+from relicglass.io.writing import (
+    append_columns,
+    check_output,
+    encoder_for,
+    refuse_overwrite,
+    result_names,
+    write_encoded,
+)
 from relicglass.models.glass import GlassModel
 from relicglass.scoring.batch import ScoreOptions, score_batch
 
@@ -87,7 +94,9 @@ def score_stream(
     return tally
 
 
-def _score(model: GlassModel, options: ScoreOptions, encode: Callable[[pl.DataFrame], Any], survey: Survey) -> tuple[Any, Tally]:
+def _score(
+    model: GlassModel, options: ScoreOptions, encode: Callable[[pl.DataFrame], Any], survey: Survey
+) -> tuple[Any, Tally]:
     results = score_batch(survey, model, options)
     names = result_names(survey.other.columns, results.columns)
     renamed = {name: used for name, used in names.items() if used != name}
