@@ -29,10 +29,11 @@ enum Kind : std::uint8_t {
 
 // Settles `1,234` and `1.234`; every other number shows which of its marks is the decimal one.
 enum class DecimalMark : std::uint8_t {
-  either,   // both are 1.234
-  point,    // 1,234 is 1234
-  comma,    // 1.234 is 1234
-  unknown,  // 1,234 is ambiguous
+  either,        // both are 1.234
+  point,         // 1,234 is 1234
+  comma,         // 1.234 is 1234
+  unknown,       // 1,234 is ambiguous
+  likely_comma,  // 1.234 is ambiguous
 };
 
 // Keys are in lower case, with no spaces or full stops.

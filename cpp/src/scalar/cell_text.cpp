@@ -151,7 +151,7 @@ Cell take_number(std::string_view& text, DecimalMark mark) {
     const bool comma = mantissa[point] == ',';
     if (point > 3 || mark == (comma ? DecimalMark::point : DecimalMark::comma)) {
       point = std::string_view::npos;
-    } else if (comma && mark == DecimalMark::unknown) {
+    } else if (mark == (comma ? DecimalMark::unknown : DecimalMark::likely_comma)) {
       return {ambiguous};
     }
   }

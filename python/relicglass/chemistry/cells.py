@@ -38,6 +38,7 @@ class Mark(IntEnum):
     POINT = 1
     COMMA = 2
     UNKNOWN = 3
+    LIKELY_COMMA = 4
 
 
 class Rules(NamedTuple):
@@ -122,20 +123,23 @@ def decimal_mark(columns: Iterable[pl.Series], stated: str | None) -> Mark:
         return Mark.POINT if stated == "." else Mark.COMMA
     texts = [column.drop_nulls().to_list() for column in columns if column.dtype == pl.String]
     text = "\n".join(map("\n".join, texts))
-    point, comma = (_shows_decimal(text, mark, other) for mark, other in (".,", ",."))
-    return Mark.UNKNOWN if point == comma else Mark.POINT if point else Mark.COMMA
-
-
-def _shows_decimal(text: str, mark: str, other: str) -> bool:
-    """Whether some number has `mark` where no thousands separator could be, or `other` as one for certain."""
-    if mark not in text and text.count(other) < 2:
-        return False
-    return bool(
-        re.search(
-            rf"[{mark}](?:(?<=\d.)(?!\d{{3}}\b)|(?<=\b0.)|(?<=\d{{4}}.)|(?<=[{other}]\d{{3}}.))\d", text
-        )
-        or re.search(rf"[{other}]\d{{3}}[{other}]\d", text)
+    point, comma = (
+        _shows_decimal(text, mark) or _shows_thousands(text, other) for mark, other in (".,", ",.")
     )
+    if point == comma:
+        return Mark.UNKNOWN
+    # A spreadsheet's numeric cells arrive with a point, also beside typed text with a comma.
+    return Mark.POINT if point else Mark.COMMA if _shows_thousands(text, ".") else Mark.LIKELY_COMMA
+
+
+def _shows_decimal(text: str, mark: str) -> bool:
+    """Whether some number has `mark` where no thousands separator could be."""
+    misplaced = rf"[{mark}](?:(?<=\d.)(?!\d{{3}}\b)|(?<=\b0.)|(?<=\d{{4}}.))\d"
+    return mark in text and re.search(misplaced, text) is not None
+
+
+def _shows_thousands(text: str, mark: str) -> bool:
+    return mark in text and re.search(rf"[{mark}]\d{{3}}[.,]\d", text) is not None
 
 
 def as_series(name: str, values: FloatArray, may_have_nan: bool = True) -> pl.Series:

@@ -51,15 +51,16 @@ def find_columns(head: pl.DataFrame, options: ReadOptions) -> tuple[list[Column]
         raise InputError(f"--rename needs a component such as SiO2 or 'Pb (ppm)'; received {listed(unknown)}")
     named = {name: header for name, header in headers.items() if header and header.is_concentration}
     keys = {key_of(name) for name in names}
-    lower_case = sum(name.islower() for name in named) > len(named) / 2
+    # Among `SiO2` and `Na2O`, `p` is not phosphorus; among `sio2` and `na2o` it is.
+    case_is_free = any(len(name) > 1 and name.islower() for name in named)
     for name, header in list(named.items()):
         letter = name.strip()
         if len(letter) == 1 and letter.isascii() and name not in renamed:
             rivals = vocabulary.OTHER_MEANINGS.get(header.formula, frozenset())
-            if not keys.isdisjoint(rivals) or (letter.islower() and not lower_case):
+            if not keys.isdisjoint(rivals) or (letter.islower() and letter != "k" and not case_is_free):
                 del named[name]
     mark = decimal_mark(map(head.get_column, named), options.decimal)
-    rules = Rules(mark=Mark.EITHER if mark == Mark.UNKNOWN else mark)
+    rules = Rules(mark=mark if mark in (Mark.POINT, Mark.COMMA) else Mark.EITHER)
     read = read_cells([(head.get_column(name), rules) for name in named])
     columns = []
     for (name, header), cells in zip(named.items(), read, strict=True):
@@ -78,9 +79,16 @@ _NEVER_WORDS = {
 } - {"As"}
 
 
-def refuse_unusable(names: list[str], columns: list[Column], options: ReadOptions) -> None:
+def refuse_unusable(head: pl.DataFrame, columns: list[Column], options: ReadOptions) -> None:
     """Refuse a table with no concentrations, or with a misspelt oxide that would pass as not measured."""
+    names = head.columns
     if not columns:
+        for column in head.select(pl.col(pl.String)):
+            if len({cell for cell in column.drop_nulls() if cell.strip() in CANONICAL.values()}) > 2:
+                raise InputError(
+                    f"the oxides run down the column {column.name!r}, as in a list of one measurement a row; "
+                    "pivot or transpose the table to one row an analysis"
+                )
         if signals := [name for name in names if (header := parse_header(name)) and header.is_signal]:
             raise InputError(
                 f"{listed(signals, 4)}: these are counts, peak areas or atomic shares, not concentrations "

@@ -47,13 +47,13 @@ _NAMES = vocabulary.OXIDE_NAMES | vocabulary.ELEMENT_NAMES
 # Cyrillic and Greek letters that look like Latin ones, and TeX's marks around subscripts.
 _PLAIN_LETTERS = str.maketrans("АВСЕНКМОРТасеорΟΑΒΚΡμ−", "ABCEHKMOPTaceopOABKPu-", "{}$\u200b\ufeff")
 _TYPING_SLIPS = str.maketrans("01", "ol")
-_WORD = re.compile(r"±|\+/-|[a-z0-9α-ω]+|[全总]|含量|(?:(?!含量)[^\W_a-z0-9α-ω])+")
+_WORD = re.compile(r"[±#]|\+/-|[a-z0-9α-ω]+|[全总]|含量|(?:(?!含量)[^\W_a-z0-9α-ω])+")
 _UNIT = re.compile(
     r"(?<![a-z])(?:(?:wt|weight|mass|w|gew|ma|m/m|w/w)[ ._-]*(?:%|pct|percent|perc)|wt|pct|percent|fraction"
     r"|[umn]?g ?/ ?(?:k?g|t|100 ?g)|[um]g[ .]?k?g-1)(?![a-z])|pp[mb]w?(?![a-z])|% ?(?:wt|m/m|w/w)"
     r"|[%‰]|质量分数"
 )
-_SUBSCRIPT = re.compile(r"(?<=[a-z])[_ ](?=\d)|(?<=\d)[_ ](?=o)")
+_SUBSCRIPT = re.compile(r"(?<=[a-z])[_ ](?=\d)|(?<=[a-z\d])[_ ](?=o(?![a-z]))")
 _ARITHMETIC = re.compile(r"[a-z0-9)*] ?[/+:] ?\(?(?!pp|wt|[umn]g ?/)[a-z0-9]")
 
 
@@ -96,7 +96,7 @@ def parse_header(text: str) -> Header | None:
     rest = _UNIT.sub(" ", _fold(text))
     if _ARITHMETIC.search(rest):
         return None
-    # `SiO_2` is one word, but in `SiO2 2sd` and `Fe 2s` the space matters.
+    # `SiO_2` and `Si O2` are one word, but in `SiO2 2sd` and `Fe 2s` the space matters.
     joined = _SUBSCRIPT.sub("", rest)
     found = [_find_formula(_WORD.findall(spelling)) for spelling in (rest, joined)]
     best = max(filter(None, found), key=lambda pair: len(pair[0]), default=None)

@@ -49,6 +49,7 @@ def as_labels(column: pl.Series) -> pl.Series:
         text = column.cast(pl.String)
     distinct = text.unique().drop_nulls()
     tidy = distinct.str.normalize("NFC").str.replace_all(r"[\s\u200b]+", " ").str.strip_chars()
+    tidy = tidy.str.replace_all("’", "'", literal=True)
     labels = text if tidy.equals(distinct) else text.replace(distinct, tidy)
     return labels.replace("", None) if "" in tidy else labels
 

@@ -34,7 +34,7 @@ from relicglass.chemistry.rows import (
     refuse_other_header,
     row_problems,
     row_units,
-    summary_column,
+    summary_columns,
 )
 from relicglass.chemistry.settling import BY_ROW, Settled, settle
 from relicglass.chemistry.survey import AS_WRITTEN, TOTAL_DECIMALS, Survey
@@ -81,7 +81,7 @@ class Layout(NamedTuple):
     units_column: str | None
     default_unit: str | None
     """The unit of a row whose cell in the units column is empty."""
-    summary_column: str | None
+    summary_columns: tuple[str, ...]
     unsettled: str | None
     limits: bool
 
@@ -91,7 +91,7 @@ class Layout(NamedTuple):
         head = head.head(HEAD_ROWS)
         names = [name for name in head.columns if name != FAULT_COLUMN]
         columns, mark = find_columns(head, options)
-        refuse_unusable(names, columns, options)
+        refuse_unusable(head, columns, options)
         groups = group_by_element(columns)
         instrument, units_column = find_instrument(names), find_units_column(head)
         settled = settle(groups, names, instrument, units_column is not None, options)
@@ -105,7 +105,7 @@ class Layout(NamedTuple):
             mark,
             units_column,
             options.units,
-            summary_column(head, used),
+            summary_columns(head, used),
             ". Also, ".join(settled.doubts) or None,
             options.limits,
         )
@@ -116,8 +116,9 @@ class Layout(NamedTuple):
 
     @property
     def needed(self) -> list[str]:
-        """The columns that `apply` cannot do without."""
-        return [source.column for source in self.sources] + ([self.units_column] if self.units_column else [])
+        """The columns that `apply` reads. It can do without the rest."""
+        about_rows = filter(None, (self.units_column, *self.summary_columns))
+        return [source.column for source in self.sources] + list(dict.fromkeys(about_rows))
 
     def read_sources(
         self, raw: pl.DataFrame, threads: int | None = None
@@ -126,7 +127,7 @@ class Layout(NamedTuple):
         names = [source.column for source in self.sources]
         if missing := sorted(set(self.needed).difference(raw.columns)):
             raise InputError(f"a batch lacks columns that the table began with: {', '.join(missing)}")
-        problems = row_problems(raw, self.summary_column)
+        problems = row_problems(raw, self.summary_columns)
         by_row = None
         if self.units_column:
             by_row, problems = row_units(raw.get_column(self.units_column), self.default_unit, problems)

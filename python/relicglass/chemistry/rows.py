@@ -29,28 +29,33 @@ _SUMMARIES = pl.Series(
 )
 
 
-def summary_column(head: pl.DataFrame, components: Container[str]) -> str | None:
-    """The column in which `Mean` or `SD` marks a row as a statistic of others: the first, if it is text.
+def summary_columns(head: pl.DataFrame, components: Container[str]) -> tuple[str, ...]:
+    """The columns in which `Mean` or `SD` marks a row as a statistic of others: text among the first two.
 
     A table that is mostly such rows is a table of summaries, and they are its data.
     """
-    first = head.to_series(0)
-    if first.dtype != pl.String or first.name in components:
-        return None
-    return first.name if len(_summary_rows(first)) <= len(first) / 2 else None
+    return tuple(
+        column.name
+        for column in head.get_columns()[:2]
+        if column.dtype == pl.String
+        and column.name not in components
+        and len(_summary_rows(column)) <= len(column) / 2
+    )
 
 
 def _summary_rows(labels: pl.Series) -> pl.Series:
-    return labels.is_in(_SUMMARIES.implode()).arg_true()
+    return labels.alias("labels").cast(pl.String).is_in(_SUMMARIES.implode()).arg_true()
 
 
-def row_problems(raw: pl.DataFrame, labels: str | None) -> pl.Series:
+def row_problems(raw: pl.DataFrame, label_columns: Sequence[str]) -> pl.Series:
     """The problems that rows have before any of their cells is read."""
     problems = raw.get_column(FAULT_COLUMN).alias("note") if FAULT_COLUMN in raw else no_problems(len(raw))
-    column = raw.get_column(labels, default=None) if labels else None
-    if column is None or column.dtype != pl.String or not len(rows := _summary_rows(column)):
-        return problems
-    return problems.scatter(rows, "'" + column.gather(rows) + "' is a summary row, not an analysis")
+    for labels in map(raw.get_column, label_columns):
+        if len(rows := _summary_rows(labels)):
+            problems = problems.scatter(
+                rows, "'" + labels.gather(rows) + "' is a summary row, not an analysis"
+            )
+    return problems
 
 
 def row_units(column: pl.Series, default: str | None, problems: pl.Series) -> tuple[FloatArray, pl.Series]:

@@ -15,6 +15,7 @@ from relicglass.numerics.arrays import FloatArray
 
 AS_WRITTEN = " (as written)"
 """Ends the name of a column whose unit or basis the table leaves open."""
+_ROW = "\0row"
 TOTAL_DECIMALS = 9
 """Totals are rounded, so that values which add up to 85 on paper do so here."""
 
@@ -62,7 +63,7 @@ class Survey:
         limits = [each._convert(each.limits, names) for each in surveys if each.limits is not None]
         return cls(
             pl.concat([each.select(names) for each in surveys]),
-            pl.concat([each.other for each in surveys], how="diagonal_relaxed"),
+            pl.concat([each._other_rows() for each in surveys], how="diagonal_relaxed").drop(_ROW),
             pl.concat([each.problems for each in surveys]),
             pl.concat([each.totals for each in surveys]),
             pl.concat(limits) if len(limits) == len(surveys) else None,
@@ -137,6 +138,10 @@ class Survey:
     def flags(self, name: str) -> pl.Series:
         """One of the `other` columns as true or false, such as weathered or not. A blank is null."""
         return as_flags(self.column(name))
+
+    def _other_rows(self) -> pl.DataFrame:
+        """`other` with a spare column, because a frame with no columns adds no rows to others."""
+        return pl.DataFrame([*self.other, self.problems.alias(_ROW)])
 
     def _convert(self, frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
         if self.unsettled and not any(name.endswith(AS_WRITTEN) for name in names):

@@ -85,7 +85,7 @@ SUMMARY_LABELS = _words("""
     mean average avg median sd std stdev stddev standarddeviation rsd min max minimum maximum total sum lod
     detectionlimit 平均 平均值 均值 标准差 最大值 最小值 合计 总计 检出限
 """)
-"""In a row's first column, these mark a statistic of other rows."""
+"""In one of a row's first two cells, these mark a statistic of other rows."""
 
 # What is plausible in a column with no unit
 

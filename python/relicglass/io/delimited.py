@@ -51,7 +51,8 @@ def read_delimited(stream: Utf8Stream, separator: str | None) -> tuple[Iterator[
         frame, found = grid.table_in(whole_grid(chain([start, more], chunks), separator))
         return iter([frame]), notes + found
     header_line = head[ends[heading.row] : ends[heading.row + 1]]
-    splitter = Splitter(heading.names, rows[heading.row], rows[heading.body :], header_line, separator)
+    header = rows[heading.row] if heading.body > heading.row else []
+    splitter = Splitter(heading.names, header, rows[heading.body :], header_line, separator)
     body = start[len(head[: ends[heading.body]].encode()) :]
     frames = splitter.frames(chain([body, more], chunks) if more else iter([body]))
     if not more:

@@ -99,13 +99,15 @@ def _plain_heading(rows: Sequence[Row]) -> Heading:
     width = widths[len(widths) // 2]
     full = [(index, row) for index, row in used if _filled(row) > width / 2]
     index, first = full[0]
-    if sum(map(is_number, first)) == _filled(first) and list(first) != list(map(str, range(len(first)))):
+    # pandas numbers the columns of an array from 0.
+    is_numbered = list(filter(None, first)) == list(map(str, range(_filled(first))))
+    if sum(map(is_number, first)) == _filled(first) and not is_numbered:
         return Heading([""] * len(first), index, index, ["there is no header, so columns are numbered"])
     texts = []
     for index, row in full:
-        if any(map(is_number, row)) and _filled(row) >= width:
+        if any(map(is_number, row)) and (_filled(row) >= width or is_numbered):
             break
-        if not any(map(unit_named, row)):
+        if not texts or not _holds_units(row):
             texts.append((_filled(row), index))
     else:
         texts = texts[:1]
@@ -145,6 +147,10 @@ def _with_row_above(names: list[str], above: Row) -> list[str]:
     return merged
 
 
+def _holds_units(row: Row) -> bool:
+    return any(map(unit_named, row)) or sum(cell.startswith(("(", "[")) for cell in row) > len(row) / 2
+
+
 def _is_subheading(names: list[str], row: Row) -> bool:
     """Whether a row holds units, or words such as `mean` and `sd`, where the values should be."""
     cells = _padded(row, len(names))
@@ -152,7 +158,9 @@ def _is_subheading(names: list[str], row: Row) -> bool:
         return False
     under = [cell for name, cell in zip(names, cells, strict=True) if cell and parse_header(name)]
     if not under:
-        return any(map(unit_named, cells)) or sum(cell[:1] in ("(", "[") for cell in cells) > len(cells) / 2
+        return _holds_units(cells)
+    if set(cells) <= vocabulary.BLANKS:
+        return True
     known = sum(bool(unit_within(cell)) or not _SUBHEADINGS.isdisjoint(words_of(cell)) for cell in under)
     return known > len(under) / 2
 
@@ -162,7 +170,9 @@ def _with_row_below(names: list[str], below: Row) -> list[str]:
     for name, cell in zip(names, _padded(below, len(names)), strict=True):
         spanning = name or spanning
         is_statistic = not vocabulary.STATISTIC_WORDS.isdisjoint(words_of(cell))
-        if cell and parse_header(spanning) and (name or is_statistic):
+        if cell in vocabulary.BLANKS:
+            merged.append(name)
+        elif parse_header(spanning) and (name or is_statistic):
             merged.append(f"{spanning} ({cell.strip('()[]')})")
         else:
             merged.append(name or ("" if key_of(cell) in vocabulary.UNITS_HEADERS else cell))
@@ -198,6 +208,8 @@ def has_analyses(rows: Sequence[Row]) -> bool:
 
 def later_headers(rows: Sequence[Row], heading: Heading) -> list[int]:
     """The positions of rows in the body that are headers again."""
+    if not any(heading.names):
+        return []
     header = rows[heading.row]
     probes = [i for i, name in enumerate(heading.names) if component_in(name)][:2]
     return [

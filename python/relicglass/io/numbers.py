@@ -30,7 +30,7 @@ from relicglass.chemistry.headers import words_of
 from relicglass.chemistry.labels import find_name, listed
 from relicglass.chemistry.layout import blank_is_zero
 from relicglass.chemistry.options import ReadOptions
-from relicglass.chemistry.rows import FAULT_COLUMN, row_problems, row_units, summary_column
+from relicglass.chemistry.rows import FAULT_COLUMN, row_problems, row_units, summary_columns
 from relicglass.errors import InputError
 from relicglass.io.grid import count_components
 from relicglass.io.table import open_table
@@ -76,7 +76,7 @@ def read_numbers(
     if not names:
         raise InputError(f"no column holds numbers; the headers are {listed(table.columns, 8)}")
 
-    problems = row_problems(raw, summary_column(head, names))
+    problems = row_problems(raw, summary_columns(head, names))
     by_row = None
     if found and len(raw) and (units_column := find_units_column(head)):
         # Rows in different units are put in the unit of the first.
@@ -134,6 +134,4 @@ def _is_identifier(name: str, values: np.ndarray) -> bool:
     if name == "column_1":
         return bool(np.all(np.diff(values) == 1))
     words = words_of(name)
-    return (
-        name.endswith("#") or words[:1] == ["unnamed"] or (bool(words) and words[-1] in vocabulary.ID_WORDS)
-    )
+    return words[:1] == ["unnamed"] or (bool(words) and words[-1] in vocabulary.ID_WORDS)

@@ -16,6 +16,7 @@ from relicglass.io import grid, limits
 
 _CELL_WITH_VALUE = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
 _DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+\d+:)?([A-Z]{1,3})(\d+)"')
+_LONG_FRACTION = r"\.\d{7,9}$"
 _ERRORS = {
     "Div0": "#DIV/0!",
     "NA": "#N/A",
@@ -90,8 +91,19 @@ class Workbook:
         if not sheet.width or not sheet.height:
             return pl.DataFrame()
         cells = _with_error_cells(sheet) if self._may_have_errors else sheet.to_polars()
+        cut = [column.name for column in cells if column.str.contains(_LONG_FRACTION).any()]
+        if cut:
+            numbers = self._reader.load_sheet(name, header_row=None, dtypes="float").to_polars()
+            cells = cells.with_columns(_with_all_digits(cells[each], numbers[each]) for each in cut)
         # A date with no time of day is shown without one.
         return cells.select(pl.all().str.strip_suffix(" 00:00:00").replace("", None))
+
+
+def _with_all_digits(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    """fastexcel rounds a number to nine decimals when it makes text of it."""
+    rounded = texts.cast(pl.Float64, strict=False)
+    is_cut = ((rounded - numbers).abs() > numbers.abs() * 1e-15).fill_null(False)
+    return numbers.cast(pl.String).zip_with(is_cut, texts)
 
 
 def _with_error_cells(sheet: fastexcel.ExcelSheet) -> pl.DataFrame:

@@ -81,7 +81,7 @@ class Splitter:
         rows = [row for row in head if any(row)]
         usual = Counter(map(len, rows)).most_common(1)[0][0] if rows else len(names)
         usual_rows = [row for row in rows if len(row) == usual]
-        if usual == len(names) + 1 and header_line.startswith('"') and all(row[-1] for row in usual_rows):
+        if usual == len(names) + 1 and header_line.startswith('"') and any(row[-1] for row in usual_rows):
             # R's write.table gives no header to the row names.
             names = ["", *names]
         elif usual > len(names) and not any(cell.strip() for row in usual_rows for cell in row[len(names) :]):
@@ -134,6 +134,7 @@ class Splitter:
             rows, rest = _complete_rows(
                 block[len(self._first_line) :], self._separator, self._padded, is_last
             )
+            self._refuse_swallowed_rows(rows)
             frame = self._with_faults(rows)
         return self._without_repeated_headers(grid.drop_empty_rows(frame)), rest
 
@@ -154,6 +155,7 @@ class Splitter:
                 schema=self._schema,
                 separator=self._separator,
                 quote_char='"' if has_quotes else None,
+                null_values="" if has_quotes else None,
             ).collect(engine="in-memory")[1:]
         except pl.exceptions.PolarsError:
             return None
@@ -161,7 +163,13 @@ class Splitter:
             (cells.str.len_chars() > limits.LONGEST_CELL).any() for cells in frame
         ):
             raise limits.cell_too_long()
-        return frame.select(pl.all().str.strip_chars_start(" ")) if self._padded else frame
+        return frame.select(pl.all().str.strip_chars_start(" ").replace("", None)) if self._padded else frame
+
+    def _refuse_swallowed_rows(self, rows: list[list[str]]) -> None:
+        """A stray quotation mark opens a cell that takes in whole rows, up to the next one."""
+        for cell in (cell for row in rows if "\n" in "".join(row) for cell in row if "\n" in cell):
+            if cell.count(self._separator) >= max(len(self._columns) - 1, 3):
+                raise InputError(f"a quotation mark is left open before {cell[:40]!r}")
 
     def _with_faults(self, rows: list[list[str]]) -> pl.DataFrame:
         """A row with more cells than the header may be shifted anywhere, so none of its values is trusted."""

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib import import_module
@@ -17,7 +18,6 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_LEGACY_ENCODINGS = ["gb18030", "cp1252", "utf_16_le", "utf_16_be"]
 
 
 def decompressed(file: io.BufferedReader, stack: ExitStack) -> IO[bytes]:
@@ -77,11 +77,18 @@ def _detect(chunk: bytes) -> str:
         pass
     from charset_normalizer import from_bytes
 
-    # Digits say nothing about an encoding, and would drown the few words that do.
-    lines = chunk.splitlines()
-    telling = b"\n".join([line for line in lines[:-1] or lines if not line.isascii()][:200])
-    sample = chunk[:4096] if b"\0" in chunk[:4] else telling or chunk
-    best = from_bytes(sample, cp_isolation=_LEGACY_ENCODINGS, threshold=1.0).best()
+    if b"\0" in chunk[:4]:
+        sample, candidates = chunk[:4096], ["utf_16_le", "utf_16_be"]
+    else:
+        # Digits would drown the few words that tell. In `Köln`, `öl` is also a character of GBK, but a rare
+        # one: the common ones are pairs of bytes above ASCII.
+        lines = chunk.splitlines()
+        sample = b"\n".join([line for line in lines[:-1] if not line.isascii()][:200] or lines[-1:])
+        runs = re.findall(rb"[\x80-\xff]+", sample)
+        candidates = (
+            ["cp1252"] if sum(len(run) == 1 for run in runs) > len(runs) / 2 else ["gb18030", "cp1252"]
+        )
+    best = from_bytes(sample, cp_isolation=candidates, threshold=1.0).best()
     if best is None:
         raise InputError("it is not a table, or its text encoding is unknown; if it is text, add --encoding")
     return best.encoding

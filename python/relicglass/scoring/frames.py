@@ -65,7 +65,7 @@ class _Scorer:
         self, head: pl.DataFrame, score_batch: ScoreBatch, options: ReadOptions, threads: int | None
     ) -> None:
         layout = frame_layout(head, options)
-        read, passed = {*layout.needed, layout.summary_column}, set(layout.other)
+        read, passed = set(layout.needed), set(layout.other)
         self._read = {place: name for place, name in enumerate(head.columns) if name in read}
         self._passed = [place for place, name in enumerate(head.columns) if name in passed]
         self._layout, self._score_batch, self._threads = layout, score_batch, threads

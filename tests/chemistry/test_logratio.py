@@ -1,0 +1,60 @@
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist
+
+import relicglass as rg
+
+PARTS = np.random.default_rng(0).lognormal(size=(20, 5))
+E = np.e
+
+
+def test_closure():
+    assert_allclose(rg.closure([[1, 1, 2], [5, 0, 5]]), [[25, 25, 50], [50, 0, 50]])
+    assert_allclose(rg.closure([1, 3], total=1), [0.25, 0.75])
+
+
+def test_known_values():
+    assert_allclose(rg.clr([1, E, E**2]), [-1, 0, 1], atol=1e-15)
+    assert_allclose(rg.alr([1, E, E**2]), [-2, -1])
+    assert_allclose(rg.alr(pl.DataFrame({"a": [1.0], "b": [E], "c": [E**2]}), "a"), [[1, 2]])
+    assert_allclose(rg.ilr([1, E, E**2]), [-np.sqrt(1 / 2), -1.5 * np.sqrt(2 / 3)])
+
+
+@pytest.mark.parametrize("transform", [rg.clr, rg.alr, rg.ilr])
+def test_scale_does_not_matter(transform):
+    assert_allclose(transform(rg.closure(PARTS)), transform(PARTS), atol=1e-12)
+
+
+def test_ilr_keeps_distances():
+    assert_allclose(pdist(rg.ilr(PARTS)), pdist(rg.clr(PARTS)))
+
+
+def test_replacement_keeps_totals_and_ratios():
+    assert_allclose(rg.replace_zeros([[0, 20, 80]], 2, fraction=0.5), [[1, 19.8, 79.2]])
+
+
+def test_a_survey_brings_its_limits():
+    survey = rg.read({"SiO2": [90, 90, 90], "CaO": ["<0.2", "n.d.", "4"]})
+    assert_allclose(rg.replace_zeros(survey)[:, 1], [0.13, 2.6, 4])
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: rg.clr([[1, 0]]), "column 1 is zero in row 0.*replace_zeros"),
+        (lambda: rg.closure([[1, 2], [0, 0]]), "row 1 is all zeros"),
+        (lambda: rg.closure([[1, -2]]), "negative"),
+        (lambda: rg.closure([[1, np.nan]]), "NaN"),
+        (lambda: rg.replace_zeros([[1, 0]]), "no detection limit"),
+        (lambda: rg.replace_zeros([[1, 0]], 5), "more than its total"),
+        (lambda: rg.replace_zeros([[1, 0]], [1, 2, 3]), "limits must be"),
+        (lambda: rg.alr([[1, 2]], 2), "reference"),
+        (lambda: rg.ilr([[1]]), "two parts"),
+        (lambda: rg.clr(rg.read({"SiO2": [90], "CaO": ["NA"]})), "CaO"),
+    ],
+)
+def test_errors(call, words):
+    with pytest.raises(rg.InputError, match=words):
+        call()
