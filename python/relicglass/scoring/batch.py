@@ -1,5 +1,6 @@
 """Scoring one batch. The API, the command, the stream and Dask all come here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,8 +76,8 @@ def _subtypes(model: GlassModel, result: Assessment) -> tuple[list[str], NDArray
     return names, starts.take(result.codes) + np.maximum(result.subtype, 0)
 
 
-def _named(codes: NDArray[Any], names: Any) -> pl.Series:
-    return pl.Series(names, dtype=pl.Enum(names)).gather(codes.astype(np.uint32))
+def _named(codes: NDArray[Any], names: Sequence[str]) -> pl.Series:
+    return pl.Series(names, dtype=pl.Enum(names)).gather(pl.Series(codes.astype(np.uint32)))
 
 
 def _numbers(values: NDArray[Any], blank: NDArray[Any]) -> pl.Series:
