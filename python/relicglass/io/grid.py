@@ -103,7 +103,7 @@ def _plain_heading(rows: Sequence[Row]) -> Heading:
     is_numbered = list(filter(None, first)) == list(map(str, range(_filled(first))))
     if sum(map(is_number, first)) == _filled(first) and not is_numbered:
         return Heading([""] * len(first), index, index, ["there is no header, so columns are numbered"])
-    texts = []
+    texts: list[tuple[int, int]] = []
     for index, row in full:
         if any(map(is_number, row)) and (_filled(row) >= width or is_numbered):
             break
