@@ -18,6 +18,7 @@ TABLE = cyclic_table()
         ("深度/m", False),
         ("Strat. Pos.", True),
         ("height_m", True),
+        ("position (mm)", False),
     ],
 )
 def test_finds_the_depth_by_its_header(header, upward):

@@ -1,4 +1,6 @@
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
@@ -107,3 +109,10 @@ def test_resolves_a_file_or_a_name(tmp_path):
 def test_refuses_names_that_could_not_be_used_again(name):
     with pytest.raises(rg.InputError, match="name"):
         ModelStore().add(name, STRATA)
+
+
+def test_loading_a_model_imports_nothing_heavy():
+    ModelStore().add("kuqa", STRATA)
+    script = "import sys, relicglass.models.store as s; s.resolve_model('kuqa'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numba", "scipy", "matplotlib", "sklearn", "pandas"} & set(loaded)

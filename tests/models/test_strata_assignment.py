@@ -39,6 +39,13 @@ def test_depth_may_run_either_way():
     assert (np.diff(assign(heights, "same").codes) <= 0).all()
 
 
+def test_a_height_is_expected_to_run_against_a_depth():
+    one_layer = NEW[20:24]
+    assert assign(one_layer).reversed_cores == ()
+    assert assign(one_layer.rename({"depth": "height"})).reversed_cores == ("",)
+    assert assign(NEW.rename({"depth": "height"})).reversed_cores == ()
+
+
 def test_the_direction_of_a_long_core():
     assigned = assign(cyclic_table(1, rows=12_000).with_columns(-pl.col("depth")))
     assert (assigned.codes == np.arange(12_000) // 1500).mean() > 0.999

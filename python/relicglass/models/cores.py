@@ -23,8 +23,8 @@ from relicglass.numerics.arrays import FloatArray
 Rows = NDArray[np.intp]
 
 # Patterns over a header's words. Where there are several, the first that any header matches wins.
-_UPWARD = r"\b(height|elevation|altitude|position|pos)\b|高程|高度|位置"
-_DEPTH = (r"depth|\b(mbsf|mcd|cmbs|tiefe|profondeur|profundidad)\b|深", _UPWARD)
+_UPWARD = r"\b(height|elevation|altitude|str?at\w* pos(ition)?)\b|高程|高度"
+_DEPTH = (r"depth|\b(mbsf|mcd|cmbs|tiefe|profondeur|profundidad)\b|深", _UPWARD, r"\bpos(ition)?\b|位置")
 _CORE = tuple(
     rf"^({names})( ?(id|name|no|number|code|label|号|编号))?$"
     for names in ("(bore|drill)? ?hole|well|钻孔|孔|井", "core|profile|trench|岩心|岩芯|剖面")
@@ -75,7 +75,7 @@ class Cores:
 
     @property
     def grows_upward(self) -> bool:
-        """Whether the depth column is a height or a position, as far as its header says."""
+        """Whether the depth column is a height or a stratigraphic position, as far as its header says."""
         name = self.depth_column or ""
         return bool(_matching([name], [_UPWARD])) and not _matching([name], _DEPTH[:1])
 

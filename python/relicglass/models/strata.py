@@ -21,6 +21,8 @@ class StrataModel(Model, tag="strata", frozen=True):
     window: int = 3
     f_enter: float | None = None
     f_remove: float | None = None
+    upward: bool = False
+    """Whether the layers were ordered by a height, so that they run from the bottom up."""
 
     def __post_init__(self) -> None:
         layers, columns = len(self.layers), len(self.columns)

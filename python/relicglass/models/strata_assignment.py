@@ -58,7 +58,8 @@ def assign_sequences(
             _, first, level = np.unique(cores.depths[rows], return_index=True, return_inverse=True)
             pooled = evidence[rows] if len(first) == len(rows) else np.add.reduceat(evidence[rows], first)
             levels[name] = rows, level, pooled
-    reversed_cores = _reversed_cores({name: pooled for name, (*_, pooled) in levels.items()}, direction)
+    by_core = {name: pooled for name, (*_, pooled) in levels.items()}
+    reversed_cores = _reversed_cores(by_core, direction, cores.grows_upward != model.upward)
     codes, probability = np.full(len(usable), -1, np.int32), np.full(len(usable), np.nan)
     for name, (rows, level, pooled) in levels.items():
         if name in reversed_cores:
@@ -139,12 +140,13 @@ def _by_measured(
         yield measured, rows, cores.values[rows].compress(has, axis=1)
 
 
-def _reversed_cores(evidence: dict[str, FloatArray], direction: Direction) -> set[str]:
-    """The table as a whole sets the direction, and a core departs from it only on strong evidence."""
+def _reversed_cores(evidence: dict[str, FloatArray], direction: Direction, expected: bool) -> set[str]:
+    """Only strong evidence turns the table from what its header led to expect, or a core from its table."""
     if direction != "auto":
         return set(evidence) if direction == "reversed" else set()
     odds = {name: log_odds_of_reversal(_coarsened(core)) for name, core in evidence.items()}
-    needed = -_CONVINCING if sum(odds.values()) > _CONVINCING else _CONVINCING
+    needed = -_CONVINCING if expected else _CONVINCING
+    needed = -_CONVINCING if sum(odds.values()) > needed else _CONVINCING
     return {name for name, core in odds.items() if core > needed}
 
 

@@ -107,6 +107,7 @@ def fit_strata(cores: Cores, options: StrataOptions, progress: Progress = None) 
         window=options.window,
         f_enter=options.f_enter,
         f_remove=options.f_remove,
+        upward=cores.grows_upward,
     )
     left_out = tuple(name for name in cores.columns if name not in model.columns)
     # A partition is chosen to suit these very samples, so leaving some out would prove nothing.

@@ -11,11 +11,11 @@ to there have lengths n and N, and means m and M. Over the next j rows, s gains 
 where z is the sum of those rows' deviations from M, and R = max |z|. Scatters are only ever merged,
 never subtracted, so large values cost no accuracy.
 
-Time is about rows log(rows) k columns, and at worst rows² (k + columns). Memory is rows (k + columns).
+Time is at worst rows² (k + columns), and far less where there are layers. Memory is rows (k + columns).
 """
 
 from math import sqrt
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,8 +44,8 @@ def search(
     # A run is summarised by its mean, followed by its scatter.
     to_tile_end = np.empty((rows, columns + 1))
     from_tile = np.zeros((tiles + 1, columns + 1))
-    first_waking = np.full(tiles + 1, _END_OF_LIST, np.int32)
-    next_waking = np.empty(rows, np.int32)
+    first_waking = np.full(tiles + 1, _END_OF_LIST, np.int64)
+    next_waking = np.empty(rows, np.int64)
     leaders = np.empty((most_runs + 1, columns + 1))
     reach = np.empty((most_runs + 1, tiles.bit_length() + 1, 2))
     heads = np.empty((columns + 1, TILE))
@@ -71,8 +71,8 @@ def _advance(
     last_start: Codes,
     to_tile_end: FloatArray,
     from_tile: FloatArray,
-    first_waking: Codes,
-    next_waking: Codes,
+    first_waking: NDArray[np.int64],
+    next_waking: NDArray[np.int64],
     leaders: FloatArray,
     reach: FloatArray,
     heads: FloatArray,
@@ -92,8 +92,10 @@ def _advance(
             spans += 1
         for k in range(1, levels):
             if best[k, first] < np.inf:
-                _summarise(last_start[k, first], tile, to_tile_end, from_tile, leaders[k])
-                _look_ahead(x, first, first - last_start[k, first], spans, leaders[k], reach[k], run)
+                # As int32 it would have the subroutine compiled a second time.
+                leader: Any = np.int64(last_start[k, first])
+                _summarise(leader, tile, to_tile_end, from_tile, leaders[k])
+                _look_ahead(x, first, first - leader, spans, leaders[k], reach[k], run)
         operations += (TILE << spans) * levels * columns + tile * columns
 
         for j in range(width):
