@@ -1,16 +1,36 @@
-"""What a user would otherwise write for Fisher's discriminant and the entropy index."""
+"""What a user would otherwise call: one adapter a rival."""
 
+import fastcluster
 import numpy as np
+from scipy.cluster.hierarchy import linkage
 from scipy.special import entr
+from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import silhouette_samples
 from sklearn.preprocessing import StandardScaler
 
 from relicglass.numerics.arrays import FloatArray
 
 
-def sklearn_fisher(X: FloatArray, y: np.ndarray, solver: str = "lsqr") -> LinearDiscriminantAnalysis:
-    return LinearDiscriminantAnalysis(solver=solver).fit(X, y)
+def fastcluster_ward(X: FloatArray) -> FloatArray:
+    return fastcluster.linkage_vector(X, "ward")
+
+
+def scipy_ward(X: FloatArray) -> FloatArray:
+    return linkage(X, "ward")
+
+
+def sklearn_silhouette(X: FloatArray, labels: np.ndarray) -> FloatArray:
+    return silhouette_samples(X, labels)
+
+
+def sklearn_kmeans(X: FloatArray, start: FloatArray) -> KMeans:
+    return KMeans(len(start), init=start, n_init=1).fit(X)
+
+
+def sklearn_fisher(X: FloatArray, y: np.ndarray) -> LinearDiscriminantAnalysis:
+    return LinearDiscriminantAnalysis(solver="lsqr").fit(X, y)
 
 
 def numpy_entropy_weights(X: FloatArray) -> FloatArray:

@@ -1,0 +1,1 @@
+"""`python -m benchmarks.compare`: every kernel beside its peers, as a table and a plot."""
