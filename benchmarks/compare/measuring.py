@@ -80,12 +80,13 @@ def measure(kernel: str, source: Source, rows: int, effort: Effort, without: Col
 def compare(source: Source, effort: Effort) -> Iterator[Result]:
     """Each kernel on a large input and on a small one."""
     for kernel in KERNELS:
-        large = measure(
-            kernel, source, effort.quadratic_rows if kernel in QUADRATIC else effort.linear_rows, effort
-        )
-        yield large
-        if large.rows > 10 * SMALL_ROWS:
-            yield measure(kernel, source, SMALL_ROWS, effort)
+        large = effort.quadratic_rows if kernel in QUADRATIC else effort.linear_rows
+        is_large = len(source.sample(large)[0]) > 10 * SMALL_ROWS
+        for rows in (large, SMALL_ROWS) if is_large else (large,):
+            X, y = source.sample(rows)
+            # With fewer rows than this the pooled covariance is singular, and no one answer is right.
+            if not kernel.startswith("Fisher") or len(X) >= X.shape[1] + len(np.unique(y)):
+                yield measure(kernel, source, rows, effort)
 
 
 def scale(source: Source, effort: Effort) -> Iterator[Result]:

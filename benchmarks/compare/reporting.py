@@ -33,9 +33,10 @@ def peer_times(result: Result) -> str:
 def markdown(results: Sequence[Result]) -> str:
     """Each kernel's best and worst ratio to its fastest peer, then every timing."""
     by_kernel = {kernel: [result for result in results if result.kernel == kernel] for kernel in KERNELS}
+    by_kernel = {kernel: cases for kernel, cases in by_kernel.items() if cases}
     extremes = []
     for kernel, cases in by_kernel.items():
-        worst, *_, best = sorted(cases * 2, key=lambda result: result.ratio)
+        worst, best = (pick(cases, key=lambda result: result.ratio) for pick in (min, max))
         extremes.append([kernel, f"{best.ratio:.1f}×", case(best), f"{worst.ratio:.1f}×", case(worst)])
     timings = [
         [
