@@ -63,6 +63,7 @@ py::array_t<T> to_array(const std::vector<T>& values, const std::vector<std::siz
 void bind_runtime(py::module_ module);
 void bind_labels(py::module_ module);
 void bind_cells(py::module_ module);
+void bind_split(py::module_ module);
 void bind_linear(py::module_ module);
 void bind_fisher(py::module_ module);
 void bind_entropy(py::module_ module);

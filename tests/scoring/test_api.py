@@ -110,6 +110,11 @@ def test_a_column_with_a_results_name_is_kept(table, convert):
     assert result["status", "status_relicglass"].rows() == [("lent", "ok")]
 
 
+@pytest.mark.parametrize("name", ["", "*", "^.*$"])
+def test_a_column_with_an_odd_name_is_kept(table, scored, name):
+    assert_frame_equal(rg.score(table.rename({"relic": name})), scored.rename({"relic": name}))
+
+
 def test_a_frame_of_oxides_alone(table, scored):
     for given in (table.drop(PASSED), table.drop(PASSED).to_pandas(), table.drop(PASSED).to_arrow()):
         assert_frame_equal(pl.DataFrame(rg.score(given)), scored[RESULTS])

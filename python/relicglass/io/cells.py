@@ -1,20 +1,26 @@
 """Values in the forms that a cell of a text file, sheet or database table can hold."""
 
 import json
+from collections.abc import Iterable
 
 import polars as pl
+
+
+def frame_of(columns: Iterable[pl.Series]) -> pl.DataFrame:
+    """Unlike `pl.DataFrame` of a list, this keeps a name that is empty, as pandas' saved index has."""
+    return pl.DataFrame({column.name: column for column in columns})
 
 
 def flatten(frame: pl.DataFrame) -> pl.DataFrame:
     """Lists and structs as JSON, bytes as hexadecimal, and durations in ISO 8601."""
     if not any(map(_needs_text, frame.dtypes)):
         return frame
-    return pl.DataFrame([_as_text(column) if _needs_text(column.dtype) else column for column in frame])
+    return frame_of([_as_text(column) if _needs_text(column.dtype) else column for column in frame])
 
 
 def plain_text(frame: pl.DataFrame) -> pl.DataFrame:
     """Enums as text. An Enum refuses `fill_null("")`, and cannot be joined to one with other names."""
-    return pl.DataFrame([column.cast(pl.String) if column.dtype == pl.Enum else column for column in frame])
+    return frame_of([column.cast(pl.String) if column.dtype == pl.Enum else column for column in frame])
 
 
 def _needs_text(dtype: pl.DataType) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 
 from relicglass.chemistry.labels import find_name
 from relicglass.errors import OutputError
-from relicglass.io.cells import flatten
+from relicglass.io.cells import flatten, frame_of
 from relicglass.io.database import Database, connect, distinct_names, quote, redact
 from relicglass.io.database_reading import ROW_COLUMN, Origin
 
@@ -41,7 +41,7 @@ def _numbered(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     start = 1
     for batch in batches:
         name = distinct_names([*batch.columns, ROW_COLUMN], fold_case=True)[-1]
-        yield pl.DataFrame([pl.int_range(start, start + len(batch), eager=True).alias(name), *batch])
+        yield frame_of([pl.int_range(start, start + len(batch), eager=True).alias(name), *batch])
         start += len(batch)
 
 
@@ -106,7 +106,7 @@ def _write_postgres(
             escaped = [
                 ("\\x" + c.bin.encode("hex")).alias(c.name) if c.dtype == pl.Binary else c for c in batch
             ]
-            flatten(pl.DataFrame(escaped)).write_csv(text, include_header=False)
+            flatten(frame_of(escaped)).write_csv(text, include_header=False)
             copy.write(text.getvalue())
     database.execute(f"ALTER TABLE {table} ADD PRIMARY KEY ({', '.join(map(quote, key))})")
 

@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from relicglass._core import runtime
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import InputError, MissingExtraError, RelicglassError, RelicglassWarning
@@ -83,6 +85,7 @@ def map_pieces(
     tasks = (partial(piece.map, function) for piece in pieces)
     if scheduler is None:
         threads = min(runtime.default_threads(), _MOST_THREADS)
+        _keep_freed_memory()
         pool = ThreadPoolExecutor(threads)
         try:
             yield _in_order(map(pool.submit, tasks), Future.result, lambda: threads)
@@ -95,6 +98,11 @@ def map_pieces(
         # Rows travel inside the task, not scattered, so that the scheduler can rerun it if a worker dies.
         futures = (client.submit(task, pure=False) for task in tasks)
         yield _in_order(futures, _worker_result, lambda: 2 * sum(client.nthreads().values()) + 1)
+
+
+def _keep_freed_memory() -> None:
+    """Once it has freed so large a block, glibc reuses a batch's memory instead of faulting it in anew."""
+    np.empty(30 << 20, dtype=np.uint8)
 
 
 def _in_order(

@@ -10,7 +10,7 @@ import polars as pl
 
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import InputError
-from relicglass.io.cells import flatten
+from relicglass.io.cells import flatten, frame_of
 from relicglass.io.reading import Layout, ReadOptions, open_table
 
 Result = TypeVar("Result")
@@ -39,7 +39,7 @@ class Place:
     def fit(self, survey: Survey) -> Survey:
         if not self.labels and survey.other.schema == self.schema:
             return survey
-        return replace(survey, other=pl.DataFrame([self._column(survey, name) for name in self.schema]))
+        return replace(survey, other=frame_of(self._column(survey, name) for name in self.schema))
 
     def _column(self, survey: Survey, name: str) -> pl.Series:
         dtype = self.schema[name]

@@ -1,6 +1,6 @@
 """Delimited text as cells, in blocks of whole lines so that memory stays bounded.
 
-Polars splits the blocks. One that it refuses, for a stray quotation mark or a row that is too long, is
+The core splits the blocks. One that it declines, for a stray quotation mark or a row that is too long, is
 split by the more forgiving `csv` module, so that a bad line costs one row.
 """
 
@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from relicglass._core import split
 from relicglass.chemistry.rows import FAULT_COLUMN
 from relicglass.errors import InputError
 from relicglass.io import grid, limits
@@ -89,24 +90,19 @@ class Splitter:
         self.names = names
         self._columns = grid.unique_names(names)
         self._shortest = min(map(len, rows[:-1]), default=len(names))
-        self._schema = dict.fromkeys(self._columns, pl.String)
-        # Polars takes the width, and any compression, from a block's first line.
-        self._first_line = (separator.join("_" * len(names)) + "\n").encode()
 
     def frames(self, chunks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
         """At least one batch."""
         rest, chunk = b"", next(chunks)
         for following in filter(None, chunks):
             if cut := chunk.rfind(b"\n") + 1:
-                frame, unfinished = self._split(
-                    b"".join([self._first_line, rest, memoryview(chunk)[:cut]]), False
-                )
+                frame, unfinished = self._split(b"".join([rest, memoryview(chunk)[:cut]]), False)
                 rest = unfinished
                 yield frame
             rest, chunk = rest + chunk[cut:], following
             if len(rest) > limits.LONGEST_LINE:
                 raise limits.line_too_long()
-        block = b"".join([self._first_line, rest, chunk.removesuffix(b"\x1a")])
+        block = b"".join([rest, chunk.removesuffix(b"\x1a")])
         self._refuse_cut_short(block)
         yield self._split(block, True)[0]
 
@@ -128,12 +124,10 @@ class Splitter:
         end = _end_of_quotations(block) if has_quotes and not is_last else len(block)
         frame = None
         if end and self._separator != " " and not (has_quotes and self._padded):
-            frame = self._split_quickly(block if end == len(block) else block[:end], has_quotes)
+            frame = self._split_quickly(block if end == len(block) else block[:end])
         rest = block[end:]
         if frame is None:
-            rows, rest = _complete_rows(
-                block[len(self._first_line) :], self._separator, self._padded, is_last
-            )
+            rows, rest = _complete_rows(block, self._separator, self._padded, is_last)
             self._refuse_swallowed_rows(rows)
             frame = self._with_faults(rows)
         return self._without_repeated_headers(grid.drop_empty_rows(frame)), rest
@@ -147,18 +141,11 @@ class Splitter:
         )
         return frame.remove(pl.all_horizontal(same))
 
-    def _split_quickly(self, block: bytes, has_quotes: bool) -> pl.DataFrame | None:
-        try:
-            frame = pl.scan_csv(
-                block,
-                has_header=False,
-                schema=self._schema,
-                separator=self._separator,
-                quote_char='"' if has_quotes else None,
-                null_values="" if has_quotes else None,
-            ).collect(engine="in-memory")[1:]
-        except pl.exceptions.PolarsError:
+    def _split_quickly(self, block: bytes) -> pl.DataFrame | None:
+        columns = split.split_rows(block, self._separator, len(self._columns))
+        if columns is None:
             return None
+        frame = pl.DataFrame(dict(zip(self._columns, map(pl.Series, columns), strict=True)))
         if _has_long_line(block) and any(
             (cells.str.len_chars() > limits.LONGEST_CELL).any() for cells in frame
         ):

@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 import polars as pl
 
-from relicglass.io.cells import flatten
+from relicglass.io.cells import flatten, frame_of
 
 # Excel with an East Asian input language also acts on the full-width signs.
 _FORMULA_START = r"^[\x00- ]*[=+\-@＝＋－＠]"
@@ -27,7 +27,7 @@ class CsvText(NamedTuple):
 
 def encode_csv(batch: pl.DataFrame, separator: str) -> CsvText:
     buffer = io.BytesIO()
-    safe = pl.DataFrame([_defuse(column) for column in flatten(batch)])
+    safe = frame_of(map(_defuse, flatten(batch)))
     # Columns in unlike chunks take a third longer to write.
     safe.rechunk().write_csv(buffer, include_header=False, separator=separator)
     rows = buffer.getvalue()

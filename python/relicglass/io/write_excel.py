@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from relicglass.errors import OutputError
-from relicglass.io.cells import flatten
+from relicglass.io.cells import flatten, frame_of
 
 MAX_ROWS = 1_048_575
 MAX_COLUMNS = 16_384
@@ -50,7 +50,7 @@ def write_sheets(sheets: Mapping[str, pl.DataFrame], file: BinaryIO) -> None:
 
     for frame in sheets.values():
         require_sheet_size(*frame.shape)
-    prepared = [pl.DataFrame(list(map(_for_excel, flatten(frame)))) for frame in sheets.values()]
+    prepared = [frame_of(map(_for_excel, flatten(frame))) for frame in sheets.values()]
     zipped = io.BytesIO()
     with TemporaryDirectory() as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "nan_inf_to_errors": True}

@@ -12,7 +12,7 @@ import polars as pl
 
 from relicglass.errors import OutputError
 from relicglass.io.atomic import Destination, atomic_file, is_stream
-from relicglass.io.cells import plain_text
+from relicglass.io.cells import frame_of, plain_text
 from relicglass.io.write_csv import encode_csv, write_csv
 from relicglass.io.write_excel import collect_sheet, require_sheet_size, write_sheets
 from relicglass.io.write_parquet import write_parquet
@@ -81,7 +81,7 @@ def refuse_overwrite(inputs: Iterable[Destination | None], output: Destination) 
 def append_columns(frame: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
     """The frame's columns, then the results, renamed by `result_names` where a name is taken."""
     names = result_names(frame.columns, results.columns)
-    return pl.DataFrame([*frame.get_columns(), *(column.alias(names[column.name]) for column in results)])
+    return frame_of([*frame.get_columns(), *(column.alias(names[column.name]) for column in results)])
 
 
 def result_names(taken: Iterable[object], names: Iterable[str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ import polars as pl
 
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import RelicglassWarning
-from relicglass.io.cells import plain_text
+from relicglass.io.cells import frame_of, plain_text
 from relicglass.io.partitions import dask_head, frame_layout, is_dask_frame
 from relicglass.io.reading import HEAD_ROWS, ReadOptions, as_polars
 from relicglass.io.writing import result_names
@@ -55,7 +55,7 @@ def free_names(taken: Iterable[object], results: Iterable[str]) -> list[str]:
 
 def beside(other: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
     named = map(pl.Series.alias, plain_text(results), free_names(other.columns, results.columns))
-    return pl.DataFrame([*other, *named])
+    return frame_of([*other, *named])
 
 
 class _Scorer:
@@ -71,13 +71,13 @@ class _Scorer:
         self._layout, self._score_batch, self._threads = layout, score_batch, threads
 
     def _results(self, read: Any) -> pl.DataFrame:
-        raw = pl.DataFrame(list(map(pl.Series.alias, as_polars(read), self._read.values())))
+        raw = frame_of(map(pl.Series.alias, as_polars(read), self._read.values()))
         batches = (raw.slice(start, _BATCH_ROWS) for start in range(0, max(len(raw), 1), _BATCH_ROWS))
         return pl.concat([self._score_batch(self._layout.apply(batch, self._threads)) for batch in batches])
 
     def polars(self, frame: pl.DataFrame) -> pl.DataFrame:
-        other = pl.DataFrame(list(map(frame.to_series, self._passed)))
-        return beside(other, self._results(frame[:, list(self._read)]))
+        other = frame_of(map(frame.to_series, self._passed))
+        return beside(other, self._results(frame_of(map(frame.to_series, self._read))))
 
     def arrow(self, table: Any) -> Any:
         import pyarrow as pa
