@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from relicglass.chemistry.options import ReadOptions
-from relicglass.cli.common import Seed, Totals, new_app, parse_totals, progress_bar
+from relicglass.cli.common import Seed, Threads, Totals, new_app, parse_totals, progress_bar
 from relicglass.cli.fitting import Group, Label, Weathered
 from relicglass.cli.reading import with_reading_options
 from relicglass.errors import InputError
@@ -50,6 +50,7 @@ def analyze(
         bool, typer.Option("--raw-subtypes", help="Cluster the compositions as measured, not restored.")
     ] = False,
     seed: Seed = 0,
+    threads: Threads = None,
     *,
     reading: ReadOptions,
 ) -> None:
@@ -82,6 +83,7 @@ def analyze(
             subtypes=_subtype_counts(subtypes or []),
             raw_subtypes=raw_subtypes,
             seed=seed,
+            threads=threads,
             reading=reading,
             progress=lambda share, step: update(0.7 * share, step),
         )

@@ -51,8 +51,14 @@ def findings(study: Study) -> list[Finding]:
         ("Sub-types", study.subtypes, _subtypes),
         ("Relations among oxides", study.relations, _relations),
     ]
-    texts = {topic: " ".join(say(part)) for topic, part, say in topics if part is not None}
-    return [Finding(topic, printable(text)) for topic, text in texts.items() if text]
+    made = []
+    for topic, part, say in topics:
+        if sentences := list(say(part) if part else ()):
+            sampled = part is not study.overview and any(note.kind == "sampled" for note in part.notes)
+            made.append(
+                Finding(topic, printable(" ".join(sentences + ["This rests on a sample."] * sampled)))
+            )
+    return made
 
 
 def caveats(study: Study) -> list[Finding]:

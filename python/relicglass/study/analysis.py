@@ -51,6 +51,7 @@ def analyze(
     linkage: Linkage = "ward",
     subtypes: int | Mapping[str, int] | None = None,
     raw_subtypes: bool = False,
+    threads: int | None = None,
     progress: Step | None = None,
     **options: Any,
 ) -> Study:
@@ -63,6 +64,7 @@ def analyze(
         linkage: For the dendrograms of oxides: `"ward"` or `"average"`.
         subtypes: The number of sub-types, for all types or for some by name. By default it is chosen.
         raw_subtypes: Cluster the compositions as measured, as the papers do, and not restored.
+        threads: How many classifiers to test at once. By default, one for each processor.
         progress: Called with the share that is done and the step's name.
         **options: Those of `prepare`, such as `group`, `weathered`, `unknowns` and `seed`.
     """
@@ -84,7 +86,10 @@ def analyze(
 
     def compare() -> Comparison:
         return compare_classifiers(
-            data, methods=methods, progress=lambda share: tell(0.25 + 0.5 * share, "Classifiers")
+            data,
+            methods=methods,
+            threads=threads,
+            progress=lambda share: tell(0.25 + 0.5 * share, "Classifiers"),
         )
 
     relations = run(0.15, "Relations among oxides", lambda: relate_oxides(data, linkage=linkage))

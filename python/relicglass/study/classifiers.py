@@ -1,17 +1,21 @@
 """Part 3: every classifier, compared with whole relics left out."""
 
 from collections.abc import Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
+from threading import Event
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from relicglass._core import runtime
 from relicglass.errors import InputError
 from relicglass.models.classifying import fit_classifier
 from relicglass.models.learning import MAX_ROWS
 from relicglass.models.network_classifier import GeneticNetwork
 from relicglass.models.options import METHODS, Method
+from relicglass.models.training import Training
 from relicglass.models.tree_classifiers import BoostedTrees, SingleTree
 from relicglass.models.validation import folds, held_out
 from relicglass.numerics.arrays import FloatArray, Progress
@@ -20,6 +24,7 @@ from relicglass.study.dataset import Dataset
 from relicglass.study.notes import Note, UnsupportedStep, analyses, listed
 
 _REJECTED = -1
+_MOST_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -43,14 +48,18 @@ class Comparison:
 
 
 def compare_classifiers(
-    data: Dataset, *, methods: Sequence[Method] = METHODS, progress: Progress = None
+    data: Dataset,
+    *,
+    methods: Sequence[Method] = METHODS,
+    threads: int | None = None,
+    progress: Progress = None,
 ) -> Comparison:
     """Test each of `fit`'s methods on relics that it has not seen, then fit it on all of them."""
     methods = checked_methods(methods)
     data.require_types()
     data.require_spread()
     notes: list[Note] = []
-    data = data.sample("The comparison of classifiers", notes)
+    data = data.sample("The comparison of classifiers", notes, _MOST_ROWS)
     training = data.training
     relics = [
         len(np.unique(training.groups[training.codes == code])) for code in range(len(training.classes))
@@ -61,20 +70,14 @@ def compare_classifiers(
         reason = "a type with one relic cannot be learnt without it, so its analyses count as errors"
         notes.append(Note("left out", f"A fair test of {listed(lone)}", reason))
 
-    guesses, models = {}, dict[str, Any]()
-    for done, method in enumerate(methods):
-
-        def report(share: float, done: int = done) -> None:
-            if progress:
-                progress((done + share) / len(methods))
-
-        guesses[method] = _best(held_out(training, method, report))
-        models[method] = fit_classifier(training, method)
-        if len(training) > MAX_ROWS.get(method, len(training)):
-            notes.append(
-                Note("sampled", f"The {method} method", f"a fit takes about {analyses(MAX_ROWS[method])}")
-            )
-
+    notes += [
+        Note("sampled", f"The {method} method", f"a fit takes about {analyses(MAX_ROWS[method])}")
+        for method in methods
+        if len(training) > MAX_ROWS.get(method, len(training))
+    ]
+    # These fits come first, so that every library is imported and compiled before threads start.
+    models: dict[str, Any] = {method: fit_classifier(training, method) for method in methods}
+    guesses = _held_out_guesses(training, methods, threads, progress)
     types, counts = pl.Series([*training.classes, None]), np.bincount(training.codes)
     right = {
         method: np.bincount(training.codes, guess == training.codes).astype(int)
@@ -100,6 +103,31 @@ def checked_methods(methods: Sequence[Method]) -> list[Method]:
     if not distinct or not set(distinct) <= set(METHODS):
         raise InputError(f"methods must be among {listed(METHODS)}; received {methods!r}")
     return distinct
+
+
+def _held_out_guesses(
+    training: Training, methods: list[Method], threads: int | None, progress: Progress
+) -> dict[str, np.ndarray]:
+    """The methods run side by side, since their fits release the GIL. Ctrl-C stops them all."""
+    shares, stopped = dict.fromkeys(methods, 0.0), Event()
+
+    def run(method: Method) -> np.ndarray:
+        def advance(share: float) -> None:
+            if stopped.is_set():
+                raise CancelledError
+            shares[method] = share
+
+        return _best(held_out(training, method, advance))
+
+    with ThreadPoolExecutor(threads or runtime.default_threads()) as pool:
+        try:
+            running = {method: pool.submit(run, method) for method in methods}
+            while wait(running.values(), timeout=0.1).not_done:
+                if progress:
+                    progress(sum(shares.values()) / len(shares))
+            return {method: future.result() for method, future in running.items()}
+        finally:
+            stopped.set()
 
 
 def _best(shares: FloatArray) -> np.ndarray:

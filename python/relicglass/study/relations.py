@@ -28,6 +28,8 @@ class OxideTree:
     group: str
     analyses: int
     oxides: tuple[str, ...]
+    constant: tuple[str, ...]
+    """The oxides that are left out, because they do not vary in the group."""
     detected: FloatArray
     """The share of the analyses in which each oxide was detected."""
     correlations: FloatArray
@@ -71,6 +73,9 @@ def relate_oxides(
     trees = tuple(tree for tree in attempts if tree)
     if not trees:
         raise UnsupportedStep(f"no group has {LEAST_ANALYSES} analyses with three oxides that vary")
+    if groups := [tree.group for tree in trees if tree.constant]:
+        reason = "the table of clusters lists them"
+        notes.append(Note("left out", f"Oxides that do not vary in {listed(groups)}", reason))
     by_pair = _correlations_by_pair(data.training.oxides, trees)
     return Relations(
         linkage,
@@ -89,9 +94,7 @@ def _tree(data: Dataset, method: Linkage, notes: list[Note], group: Group, k: in
     oxides = np.array(block.oxides)[varying]
     if len(oxides) < 3 or len(block.rows) < LEAST_ANALYSES:
         raise UnsupportedStep(f"it has {analyses(len(block.rows))} and {len(oxides)} oxides that vary")
-    if not varying.all():
-        constant = listed(np.array(block.oxides)[~varying].tolist())
-        notes.append(Note("left out", f"{constant} in the dendrogram of {group.name}", "no variation"))
+    constant = tuple(np.array(block.oxides)[~varying].tolist())
     if k is not None and not 2 <= k < len(oxides):
         raise InputError(f"k for {group.name} must be from 2 to {len(oxides) - 1}; received {k}")
 
@@ -109,6 +112,7 @@ def _tree(data: Dataset, method: Linkage, notes: list[Note], group: Group, k: in
         group.name,
         len(block.rows),
         tuple(oxides.tolist()),
+        constant,
         detected,
         correlations,
         tree,

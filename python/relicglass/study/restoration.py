@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from relicglass.models.network_restoration import fit_network_restoration
+from relicglass.models.options import VALID_TOTALS
 from relicglass.models.restoration import closed, fit_restoration
 from relicglass.models.subtypes import spots_by_state
 from relicglass.numerics.arrays import FloatArray
@@ -37,7 +38,8 @@ def restore(data: Dataset) -> Restoration:
     data = data.sample("Restoration", notes)
     training = data.training
     codes = data.types_in_both_states("Restoration", notes)
-    if training.totals is None and not 85 <= np.median(training.completed.sum(axis=1)) <= 105:
+    low, high = VALID_TOTALS
+    if training.totals is None and not low <= np.median(training.completed.sum(axis=1)) <= high:
         raise UnsupportedStep("it closes compositions to 100, which partial analyses do not allow")
     compositions, means = zip(*(_restore_type(data, code) for code in codes), strict=True)
     checks = [check for code in codes for check in _check_pairs(data, code)]

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from relicglass.errors import InputError
+from relicglass.models.options import VALID_TOTALS
 from relicglass.models.subtypes import fit_subtypes, subtype_features, type_restoration
 from relicglass.numerics.arrays import Codes, FloatArray
 from relicglass.numerics.choose_k import choose_k
@@ -71,15 +72,15 @@ def find_subtypes(data: Dataset, *, k: int | Mapping[str, int] | None = None, ra
     notes: list[Note] = []
     asked = subtype_counts(data, k)
     data = data.sample("Sub-types", notes)
+    if data.survey.unsettled and np.nansum(data.training.values, axis=1).mean() > VALID_TOTALS[1]:
+        raise UnsupportedStep(f"distances need all columns in one unit, but {data.survey.unsettled}")
     training = data.training
     attempts = [
         attempt(f"Sub-types of {name}", partial(_cluster_type, data, code, asked.get(name), raw), notes)
         for code, name in enumerate(training.classes)
     ]
     if not any(attempts):
-        raise UnsupportedStep(
-            f"no type has {_LEAST_ANALYSES} different analyses, and more than it has sub-types"
-        )
+        raise UnsupportedStep(notes[-1].reason)
     restored = any(type_restoration(training, code) for code in range(len(training.classes)))
     basis = "compositions as measured" if raw else f"{'restored ' * restored}compositions, closed to 100"
     return Subtypes(basis, tuple(filter(None, attempts)), tuple(notes))

@@ -50,7 +50,9 @@ def group_means(descriptives: pl.DataFrame, ax: Axes | None = None) -> Axes:
     cells = style.heat_map(
         ax, shades, groups, [formula(name) for name in oxides], cmap="Blues", vmin=0, vmax=1
     )
-    ax.figure.colorbar(cells, ax=ax, aspect=12, pad=0.02).set_ticks([0, 1], labels=["lowest", "highest"])
+    ax.figure.colorbar(cells, ax=ax, aspect=max(12, len(groups)), pad=0.02).set_ticks(
+        [0, 1], labels=["lowest", "highest"]
+    )
     if len(groups) <= 16 and len(oxides) <= 16:
         for (row, column), mean in np.ndenumerate(means):
             text = "" if np.isnan(mean) else f"{mean:.{2 if mean < 10 else 1 if mean < 100 else 0}f}"

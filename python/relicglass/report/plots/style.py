@@ -46,7 +46,8 @@ def start(ax: Axes | None, width: float = 6.0, height: float = 4.0) -> Axes:
 
 def finish(ax: Axes, title: str = "", x: str = "", y: str = "") -> Axes:
     """Label the axes. Call it last, so that it sees all their text."""
-    ax.set_title(title, loc="left", fontsize="medium", fontweight="bold")
+    # A fixed height spares Matplotlib from measuring both axes at every draw.
+    ax.set_title(title, loc="left", y=1.0, fontsize="medium", fontweight="bold")
     ax.set(xlabel=x, ylabel=y)
     keep_text(ax)
     return ax

@@ -14,6 +14,7 @@ from relicglass.study.discriminant import Discriminant
 from relicglass.study.sensitivity import CHANGED_SHARE, Noise
 from relicglass.study.subtypes import TypeClusters
 
+_MOST_POINTS = 1000
 _METHODS = {"kmeans": "k-means", "ward": "Ward"}
 
 
@@ -84,7 +85,8 @@ def silhouettes(clusters: TypeClusters, ax: Axes | None = None) -> Axes:
 def subtype_map(clusters: TypeClusters, ax: Axes | None = None) -> Axes:
     """The analyses on the two principal components of what was clustered."""
     ax = style.start(ax)
-    points = _points(ax, clusters.map, clusters.labels, clusters.k)
+    step = -(-len(clusters.labels) // _MOST_POINTS)
+    points = _points(ax, clusters.map[::step], clusters.labels[::step], clusters.k)
     style.legend(ax, points, [str(number) for number in range(1, clusters.k + 1)], beside=True)
     first, second = (f"Component {n} ({share:.0%})" for n, share in enumerate(clusters.map_shares, 1))
     return style.finish(ax, style.short(clusters.type), first, second)

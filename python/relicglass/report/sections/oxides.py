@@ -61,7 +61,7 @@ def statistics_section(statistics: Statistics) -> Section:
     if statistics.associations:
         blocks += _associations(statistics.associations)
     if statistics.selection is not None:
-        rule = f"The {KEPT_OXIDES} strongest oxides are kept"
+        rule = f"Up to {KEPT_OXIDES} of the strongest oxides are kept"
         panels = [partial(plots.selection, statistics.selection, s) for s in ("spearman", "information_gain")]
         blocks += [
             Chart(
@@ -119,6 +119,7 @@ def relations_section(relations: Relations) -> Section:
             "k": len(tree.clusters),
             "silhouette": tree.silhouettes[len(tree.clusters)],
             "clusters": " | ".join(" ".join(cluster) for cluster in tree.clusters),
+            "constant": " ".join(tree.constant),
         }
         for tree in relations.trees
     ]

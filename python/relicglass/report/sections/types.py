@@ -103,13 +103,15 @@ def subtypes_section(subtypes: Subtypes) -> Section:
     return Section(
         "Sub-types",
         f"Within each type, k-means clusters the {subtypes.basis}, and Ward's method gives a second opinion."
+        " Unless their number is given, it is the one with the best silhouette at which each sub-type has three"
+        " analyses."
         f" Stability is measured by clustering {RESAMPLES} resamples of the relics again.",
         [
             Chart(
                 "subtypes",
                 "For each type: the elbow curve, the silhouette curve, and the sub-types on the principal"
-                " components. The dotted line marks the number of sub-types."
-                + say_which(types, subtypes.types, "largest", "types"),
+                " components. The dotted line marks the number of sub-types. A large type shows about 1,000 of its"
+                " analyses." + say_which(types, subtypes.types, "largest", "types"),
                 panels_of(types, plots.elbow, plots.silhouettes, plots.subtype_map),
                 columns=3,
                 panel_height=2.5,
