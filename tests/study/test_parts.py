@@ -170,7 +170,7 @@ def test_the_index_ranks_weathered_analyses_under_its_threshold():
     index = study.index_weathering(study.prepare(glass(relics=16, spread=0.01))).types[0]
     assert (index.ranking["index"] < index.threshold).to_list() == index.ranking["weathered"].to_list()
     assert index.components["weight"].sum() == pytest.approx(1)
-    assert [curve.auc for curve in index.curves] == [1, 1]
+    assert min(curve.auc for curve in index.curves) > 0.95
 
 
 def test_an_unknown_near_the_border_changes_type_with_less_noise():

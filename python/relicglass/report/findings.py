@@ -244,7 +244,7 @@ def _subtypes_of(part: TypeClusters) -> Iterator[str]:
             f"They are {_grade(part.silhouette, _SEPARATIONS)} separated (silhouette {part.silhouette:.2f}) and"
             f" {_grade(part.stability, _STABILITIES)} under resampling ({part.stability:.2f})."
         )
-    if (part.weathering_agreement or 0) >= 0.5:
+    if (part.weathering_agreement or 0) >= 0.4:
         yield "They largely follow weathering, so they may not be recipes."
 
 

@@ -13,6 +13,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from relicglass.errors import OutputError, RelicglassError
+from relicglass.io.atomic import unwinding_on_termination
 
 PAGE, WORKBOOK, FIGURES = "report.html", "tables.xlsx", "figures"
 _ENTRY = re.compile(rb"<!-- relicglass wrote (report\.html|tables\.xlsx|figures/[a-z-]+\.svg) (\w{64}) -->\n")
@@ -21,7 +22,7 @@ _ENTRY = re.compile(rb"<!-- relicglass wrote (report\.html|tables\.xlsx|figures/
 def write_folder(folder: str | os.PathLike[str], fill: Callable[[Path], None]) -> None:
     """Call `fill` on an empty folder, and then put its files in `folder`, which may hold others."""
     target = Path(folder).resolve()
-    with _reported(folder):
+    with _reported(folder), unwinding_on_termination():
         check_folder(folder)
         target.parent.mkdir(parents=True, exist_ok=True)
         # An existing folder may be a mount point, or have a parent that we cannot write to.
