@@ -93,6 +93,13 @@ def test_a_submodel_is_the_stepwise_model_of_its_window():
     assert not np.delete(probabilities, [5, 6, 7], axis=1).any()
 
 
+def test_a_long_table_gives_each_row_its_own_result():
+    estimate = off_by_up_to_one(NEW_Y)
+    long = np.tile(NEW_X, (200, 1)), np.tile(estimate, 200)
+    assert (MODEL.predict(*long).reshape(200, -1) == MODEL.predict(NEW_X, estimate)).all()
+    np.testing.assert_allclose(MODEL.predict_proba(*long)[-180:], MODEL.predict_proba(NEW_X, estimate))
+
+
 def test_estimates_for_runs_and_beyond_the_ends():
     by_row = MODEL.predict(NEW_X, [0] * 30 + [13] * 150)
     assert (MODEL.predict(NEW_X, [0, 13], lengths=[30, 150]) == by_row).all()

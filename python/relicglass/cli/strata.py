@@ -73,7 +73,7 @@ def fit(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Fit one stepwise sub-model around each layer, and print their coefficients.
+    """Fit a model of the layers, and print its coefficients.
 
     \b
     Examples:

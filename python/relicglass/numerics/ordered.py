@@ -24,6 +24,8 @@ from relicglass.numerics.likeness import Likeness
 from relicglass.numerics.moments import Moments, class_moments
 from relicglass.numerics.stepwise import F_ENTER, TOLERANCE, Stepwise, removal_threshold, select_columns
 
+_ROWS_A_BLOCK = 1 << 15
+
 
 class Ordered:
     """Fitted ordered discriminants.
@@ -80,10 +82,10 @@ class Ordered:
         rows = self._rows(X, threads)
         centres = self._centres(estimate, lengths, len(rows), threads)
         codes = centres.copy()
-        for centre, members in _groups(centres):
+        for centre, members, part in _groups(centres, rows):
             if (submodel := self._submodel(centre)).selected:
                 neighbours = np.arange(len(self.classes))[self._neighbours(centre)]
-                codes[members] = submodel.scores.best(rows[members], neighbours, threads)
+                codes[members] = submodel.scores.best(part, neighbours, threads)
         return self.classes[codes]
 
     def predict_proba(
@@ -92,9 +94,9 @@ class Ordered:
         """As `predict`, each row's probability of each class: 0 outside its window."""
         rows = self._rows(X, threads)
         probabilities = np.zeros((len(rows), len(self.classes)))
-        for centre, members in _groups(self._centres(estimate, lengths, len(rows), threads)):
+        for centre, members, part in _groups(self._centres(estimate, lengths, len(rows), threads), rows):
             scores = self._submodel(centre).scores
-            probabilities[members, self._neighbours(centre)] = scores.softmax(rows[members], threads)
+            probabilities[members, self._neighbours(centre)] = scores.softmax(part, threads)
         return probabilities
 
     @overload
@@ -238,12 +240,14 @@ def _places(classes: list[Any], order: list[Any]) -> list[int]:
     return [places[label] for label in order if label in places]
 
 
-def _groups(codes: Codes) -> Iterator[tuple[int, slice | NDArray[np.intp]]]:
-    """Each code and its rows: a slice where they lie together, so that they need no copy."""
-    counts = np.bincount(codes)
-    # NumPy sorts 16-bit keys by radix.
-    rows = np.argsort(codes.astype(np.uint16) if len(counts) <= 1 << 16 else codes, kind="stable")
-    for code, members in enumerate(np.split(rows, counts.cumsum()[:-1])):
-        if len(members):
-            together = members[-1] - members[0] + 1 == len(members)
-            yield code, slice(members[0], members[-1] + 1) if together else members
+def _groups(codes: Codes, rows: FloatArray) -> Iterator[tuple[int, NDArray[np.intp], FloatArray]]:
+    """Each code, with its rows' positions and values, a cache's worth at a time."""
+    for first in range(0, len(codes), _ROWS_A_BLOCK):
+        block = codes[first : first + _ROWS_A_BLOCK]
+        counts = np.bincount(block)
+        # NumPy sorts short keys by radix.
+        order = block.astype(np.min_scalar_type(len(counts))).argsort(kind="stable") + first
+        ends = counts.cumsum()
+        for code in np.flatnonzero(counts).tolist():
+            members = order[ends[code] - counts[code] : ends[code]]
+            yield code, members, rows.take(members, axis=0)
