@@ -13,7 +13,6 @@ from relicglass.numerics.kmeans import fit_kmeans, whole_number
 from relicglass.numerics.silhouette import SilhouetteEstimate, sample_rows, silhouette_samples
 from relicglass.numerics.ward import cut, ward
 
-METHODS = ("kmeans", "ward")
 _EXACT_ROWS = 10_000
 _LEAST_MEMBERS = 20
 _STARTS = 10
@@ -52,76 +51,92 @@ def choose_k(
     """Cluster X by "kmeans" or "ward" for each k in `ks` (2 to 10 by default), and compare.
 
     A k that X has too few rows, or distinct rows, for is left out. All rows are clustered; above 10,000,
-    the silhouettes are measured within one sample of that many. `n_init` is as in `default_starts`.
+    the silhouettes are measured within one sample of that many. k-means gets `n_init` starts: by default
+    10, or one from 250,000 rows.
     """
     values = as_array(X)
-    rows = len(values)
-    wanted = _usable_ks(range(2, 11) if ks is None else ks, rows)
-    report = progress or (lambda share: None)
-    clusterings: _Clusterings
-    if method == "ward":
-        head_start = 0.8
-        clusterings = _cuts(ward(values, threads=threads, progress=lambda share: report(head_start * share)))
-    elif method == "kmeans":
-        head_start = 0.0
-        clusterings = _fits(values, default_starts(rows) if n_init is None else n_init, seed, threads)
-    else:
-        raise InputError(f'method must be "kmeans" or "ward"; received {method!r}')
-
-    sample = sample_rows(rows, _EXACT_ROWS, seed)
+    wanted = _usable_ks(range(2, 11) if ks is None else ks, len(values))
+    tree_share = 0.8 if method == "ward" else 0
+    clusterings = _prepare(values, method, n_init, seed, threads, part_of(progress, 0, tree_share))
+    step = (1 - tree_share) / len(wanted)
+    sample = sample_rows(len(values), _EXACT_ROWS, seed)
     inertia: list[float] = []
     estimates: list[SilhouetteEstimate] = []
     best: tuple[float, int, Codes] | None = None
     for index, k in enumerate(wanted):
-        done = head_start + (1 - head_start) * index / len(wanted)
-        report(done)
-        if (found := clusterings(k, _within(report, done, (1 - head_start) / len(wanted)))) is None:
+        if (found := clusterings(k, part_of(progress, tree_share + index * step, step))) is None:
             break
         labels, scatter = found
         inertia.append(scatter)
         estimates.append(_silhouette(values, labels, sample, threads))
         if best is None or estimates[-1].score > best[0]:
             best = estimates[-1].score, k, labels
+        if progress is not None:
+            progress(tree_share + (index + 1) * step)
     if best is None:
-        raise InputError(f"there are too few distinct rows for {wanted[0]} clusters")
+        raise _too_few_rows(wanted[0])
     tried = np.array(wanted[: len(inertia)])
+    total = fit_kmeans(values, 1, init=values[:1], threads=threads).inertia
     return KChoice(
         k=best[1],
-        elbow=_elbow(np.r_[1, tried], np.r_[_total_scatter(clusterings), inertia]),
+        elbow=_elbow(np.array([1, *tried]), np.array([total, *inertia])),
         ks=tried,
         inertia=np.array(inertia),
         silhouette=np.array([estimate.score for estimate in estimates]),
         standard_error=np.array([estimate.standard_error for estimate in estimates]),
-        sampled=len(sample) < rows,
+        sampled=len(sample) < len(values),
         labels=best[2],
     )
 
 
-def default_starts(rows: int) -> int:
-    """How many k-means starts make a table of this size reliable: 10, or 1 from 250,000 rows."""
-    return _STARTS if rows < _ROWS_FOR_ONE_START else 1
+def cluster_into(
+    X: Any,
+    k: int,
+    *,
+    method: str,
+    seed: int | None = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Codes:
+    """The clustering that `choose_k` would compare at this k."""
+    if (found := _prepare(as_array(X), method, None, seed, threads, progress)(k, progress)) is None:
+        raise _too_few_rows(k)
+    return found[0]
 
 
-# Gives the labels and the inertia for a k, or None if there are fewer distinct rows.
-_Clusterings = Callable[[int, Progress], tuple[Codes, float] | None]
+def part_of(progress: Progress, start: float, width: float) -> Progress:
+    """Reports one step's progress as a share of the whole."""
+    return None if progress is None else lambda share: progress(start + width * share)
 
 
-def _fits(values: FloatArray, starts: int, seed: int | None, threads: int | None) -> _Clusterings:
-    def fit(k: int, progress: Progress) -> tuple[Codes, float] | None:
-        found = fit_kmeans(values, k, n_init=starts, seed=seed, threads=threads, progress=progress)
+def _prepare(
+    values: FloatArray,
+    method: str,
+    n_init: int | None,
+    seed: int | None,
+    threads: int | None,
+    progress: Progress,
+) -> Callable[[int, Progress], tuple[Codes, float] | None]:
+    """A function from k to the labels and the inertia, or to None if there are fewer distinct rows."""
+    if method == "ward":
+        tree = ward(values, threads=threads, progress=progress)
+        # A merge adds half its squared height to the inertia.
+        inertia = np.cumsum(np.append(0, tree[:, 2] ** 2 / 2))[::-1]
+        return lambda k, _: (cut(tree, k), float(inertia[k - 1])) if k == 1 or tree[1 - k, 2] > 0 else None
+    if method != "kmeans":
+        raise InputError(f'method must be "kmeans" or "ward"; received {method!r}')
+    usual_starts = _STARTS if len(values) < _ROWS_FOR_ONE_START else 1
+    starts = usual_starts if n_init is None else n_init
+
+    def fit(k: int, report: Progress) -> tuple[Codes, float] | None:
+        found = fit_kmeans(values, k, n_init=starts, seed=seed, threads=threads, progress=report)
         return (found.labels, found.inertia) if found.n_occupied == k else None
 
     return fit
 
 
-def _cuts(tree: FloatArray) -> _Clusterings:
-    # A merge adds half its squared height to the inertia.
-    inertia = np.cumsum(tree[:, 2] ** 2 / 2)[::-1]
-    return lambda k, progress: (cut(tree, k), float(inertia[k - 1])) if k == 1 or tree[1 - k, 2] > 0 else None
-
-
-def _within(report: Callable[[float], object], start: float, width: float) -> Progress:
-    return lambda share: report(start + width * share)
+def _too_few_rows(k: int) -> InputError:
+    return InputError(f"there are too few distinct rows for {k} clusters")
 
 
 def _usable_ks(ks: Iterable[int], rows: int) -> list[int]:
@@ -150,12 +165,6 @@ def _silhouette(
     taken = np.concatenate(rows)
     found = silhouette_samples(values[taken], labels[taken], threads=threads)
     return SilhouetteEstimate.of(sample, found[: len(sample)], len(values))
-
-
-def _total_scatter(clusterings: _Clusterings) -> float:
-    whole = clusterings(1, None)
-    assert whole is not None
-    return whole[1]
 
 
 def _elbow(ks: NDArray[np.int64], inertia: FloatArray) -> int:
