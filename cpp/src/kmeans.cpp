@@ -12,11 +12,12 @@ namespace {
 constexpr std::size_t kRowsWorthSampling = 65536;
 // Up to so many rows, threads take a restart each and do not share an iteration.
 constexpr std::size_t kRowsForOneThread = 32768;
+static_assert(kRowsForOneThread < Dataset::kRowsWorthHalving, "a dataset that threads share must not change");
 
 using Report = std::function<void(double share)>;
 using Attempt = std::function<KMeansFit(std::size_t index, Run& run, const Report& report)>;
 
-KMeansFit run_lloyd(const Dataset& data, std::vector<double> start, const KMeansOptions& options,
+KMeansFit run_lloyd(Dataset& data, std::vector<double> start, const KMeansOptions& options,
                     std::int32_t* labels, Run& run, const Report& report) {
   Lloyd lloyd(data, std::move(start), run);
   const auto report_iteration = [&](std::size_t iteration) {
@@ -74,8 +75,8 @@ KMeansFit best_attempt(const Dataset& data, std::size_t count, const Attempt& at
   return best;
 }
 
-KMeansFit best_of_seeded(const Dataset& data, const KMeansOptions& options, std::size_t count,
-                         Uniform& uniform, std::int32_t* labels, Run& run, const Report& report) {
+KMeansFit best_of_seeded(Dataset& data, const KMeansOptions& options, std::size_t count, Uniform& uniform,
+                         std::int32_t* labels, Run& run, const Report& report) {
   const Seeder seeder(data, options.clusters, run);
   std::vector<double> draws(count * seeder.draws_per_start());
   for (double& draw : draws) draw = uniform();
@@ -124,10 +125,11 @@ void find_nearest(const Matrix& x, const Frame& frame, std::span<const double> c
   table.set(centers.data(), run);
   const std::size_t task_rows = std::min<std::size_t>(search_task_rows(table.clusters(), x.cols), 8192);
   run.parallel_for(ceil_div(x.rows, task_rows), [&](std::size_t task, std::size_t) {
-    Packer packer(x, frame);
-    Search search(x, table);
+    const PackedFormat format(x.cols, false);
+    Packer packer(x, frame, format);
+    Search search(x, format, table);
     RowReader reader(x);
-    AlignedVector<float> packed(kBatchRows * packed_stride(x.cols) + kFloatLanes);
+    AlignedVector<float> packed(kBatchRows * format.stride + kFloatLanes);
     const std::size_t end = std::min(x.rows, (task + 1) * task_rows);
     for (std::size_t first = task * task_rows; first < end; first += kBatchRows) {
       const std::size_t count = std::min(kBatchRows, end - first);
@@ -148,8 +150,8 @@ Sample importance_sample(const Dataset& data, const KMeansOptions& options, std:
   const double weight = data.weights != nullptr ? std::accumulate(data.weights, data.weights + rows, 0.0)
                                                 : static_cast<double>(rows);
   const Sample plain(data, size / 4, [&](std::size_t row) { return data.weight(row); }, weight, uniform);
-  const KMeansFit rough =
-      best_of_seeded(Dataset(plain.x, nullptr, run), options, 1, uniform, nullptr, run, [](double) {});
+  Dataset few(plain.x, nullptr, run);
+  const KMeansFit rough = best_of_seeded(few, options, 1, uniform, nullptr, run, [](double) {});
 
   Buffer<double> squared(rows);
   find_nearest(data.x, data.frame, rough.centers, labels, squared.data(), run);
@@ -160,7 +162,7 @@ Sample importance_sample(const Dataset& data, const KMeansOptions& options, std:
   return {data, size, chance, cost + base * weight, uniform};
 }
 
-KMeansFit best_fit(const Dataset& data, const KMeansOptions& options, std::int32_t* labels, Run& run) {
+KMeansFit best_fit(Dataset& data, const KMeansOptions& options, std::int32_t* labels, Run& run) {
   const Report report = [&](double share) { run.set_progress(share); };
   std::int32_t* own_labels = options.restarts == 1 ? labels : nullptr;
   const std::size_t values = options.clusters * data.x.cols;
@@ -172,14 +174,15 @@ KMeansFit best_fit(const Dataset& data, const KMeansOptions& options, std::int32
     return best_attempt(data, options.restarts, attempt, run, report);
   }
   Uniform uniform(options.seed);
-  const std::size_t sample_rows = std::max<std::size_t>(8192, 128 * options.clusters);
+  const std::size_t sample_rows =
+      std::max(std::clamp<std::size_t>(data.x.rows / 64, 8192, 32768), 128 * options.clusters);
   if (data.x.rows < std::max(kRowsWorthSampling, 4 * sample_rows)) {
     return best_of_seeded(data, options, options.restarts, uniform, own_labels, run, report);
   }
   // Several solutions of the sample cost a fraction of one of the whole, and the best is a better start.
   const Sample sample = importance_sample(data, options, sample_rows, uniform, labels, run);
-  const Dataset small(sample.x, sample.weights.data(), run);
-  const std::size_t tries = std::clamp<std::size_t>(data.x.rows / (8 * sample_rows), 2, 8);
+  Dataset small(sample.x, sample.weights.data(), run);
+  const std::size_t tries = std::clamp<std::size_t>(data.x.rows / (2 * sample_rows), 2, 8);
   const auto attempt = [&](std::size_t, Run& own, const Report& part) {
     KMeansFit start = best_of_seeded(small, options, tries, uniform, nullptr, own, [](double) {});
     return run_lloyd(data, std::move(start.centers), options, own_labels, own, part);
@@ -191,7 +194,7 @@ KMeansFit best_fit(const Dataset& data, const KMeansOptions& options, std::int32
 
 template <>
 KMeansFit kmeans<kIsa>(const Matrix& x, const KMeansOptions& options, std::int32_t* labels, Run& run) {
-  const Dataset data(x, options.weights, run);
+  Dataset data(x, options.weights, run);
   KMeansFit fit = best_fit(data, options, labels, run);
   if (options.restarts > 1) find_nearest(x, data.frame, fit.centers, labels, nullptr, run);
   fit.inertia = fit.inertia / data.frame.scale / data.frame.scale;

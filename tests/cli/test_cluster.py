@@ -1,7 +1,14 @@
 import polars as pl
 import pytest
 
-TABLE = "sample,cluster,SiO2,PbO,CaO\n007,x,70,1,9\n008,x,30,50,2\n009,y,71,1,8\n010,y,31,49,3\n011,y,69,1,oops\n012,y,72,1,7\n"
+TABLE = """sample,cluster,SiO2,PbO,CaO
+007,x,70,1,9
+008,x,30,50,2
+009,y,71,1,8
+010,y,31,49,3
+011,y,69,1,oops
+012,y,72,1,7
+"""
 
 
 @pytest.fixture

@@ -57,6 +57,12 @@ def test_log_ratios_replace_zeros_by_their_limit_and_drop_absent_parts():
     assert_allclose(features_of(GLASS, transform="closure").coordinates[:, :3], rg.closure(PARTS))
 
 
+def test_log_ratios_of_mixed_units_replace_zeros_without_a_total():
+    table = {"SiO2": [70.0, 60, 65], "CaO": [9.0, 5, 7], "Sr": [400.0, 0, 250]}
+    expected = rg.clr([[70, 9, 400], [60, 5, 0.65 * 250], [65, 7, 250]])
+    assert_allclose(features_of(table, transform="clr").coordinates, expected)
+
+
 def test_identifiers_and_depths_are_clustered_only_on_request():
     values = np.random.default_rng(0).random(12)
     bookkeeping = {
@@ -66,9 +72,9 @@ def test_identifiers_and_depths_are_clustered_only_on_request():
         "Latitude": values,
         "cluster": values,
     }
-    table = bookkeeping | {"density": values, "hardness": values**2}
-    assert features_of(table).columns == ["density", "hardness"]
-    assert features_of(table, exclude=["density"]).columns == ["hardness"]
+    table = bookkeeping | {"density": values, "total pores": values**2}
+    assert features_of(table).columns == ["density", "total pores"]
+    assert features_of(table, exclude=["density"]).columns == ["total pores"]
     assert features_of(table, columns=["Depth (m), ID", "density"]).columns == ["Depth (m)", "ID", "density"]
     with pytest.raises(rg.InputError, match="--columns"):
         features_of(bookkeeping)

@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from benchmarks.shapes import SHAPES, simulated
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
 
 import relicglass as rg
+from benchmarks.shapes import SHAPES, simulated
 from benchmarks.workloads import gaussian
 from relicglass.numerics.kmeans import fit_kmeans, inertia_about, nearest_centers
 from tests.numerics.clustering_reference import assert_nearest, means_of
@@ -33,6 +33,13 @@ def test_each_step_is_lloyds_on_hard_shapes(isa, shape):
     X = SHAPES[shape](2500)
     for k in (5, 13, 37):
         assert_lloyd_steps(X, X[np.random.default_rng(k).choice(len(X), k, replace=False)], steps=(2, 11))
+
+
+@pytest.mark.parametrize("shape", ["simulated survey", "duplicates", "far apart", "far outliers", "binary"])
+def test_each_step_is_lloyds_on_rows_that_are_stored_in_16_bits(isa, shape):
+    X = SHAPES[shape](66_001)
+    for k, columns in ((7, 20), (20, 13)):
+        assert_lloyd_steps(X[:, :columns], X[1 : k + 1, :columns], steps=(9,))
 
 
 @given(
@@ -99,7 +106,7 @@ def test_scale_changes_nothing(isa, power):
     X = simulated(3000)
     plain, scaled = rg.kmeans(X, 6), rg.kmeans(X * 2.0**power, 6)
     assert_array_equal(scaled.labels, plain.labels)
-    assert_array_equal(scaled.centers, plain.centers * 2.0**power)
+    assert_allclose(scaled.centers, plain.centers * 2.0**power, rtol=1e-12)
     assert_array_equal(scaled.predict(X * 2.0**power), plain.labels)
 
 

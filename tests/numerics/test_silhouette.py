@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from benchmarks.shapes import SHAPES, simulated
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import relicglass as rg
+from benchmarks.shapes import SHAPES, simulated
 from benchmarks.workloads import gaussian
 from tests.numerics.clustering_reference import silhouettes
 

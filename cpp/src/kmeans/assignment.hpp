@@ -39,53 +39,62 @@ inline std::uint32_t* list_bits(std::uint64_t bits, std::uint32_t start, std::ui
 
 class Assignment {
  public:
-  Assignment(const Dataset& data, const std::vector<double>& centers, Run& run)
+  Assignment(Dataset& data, const std::vector<double>& centers, Run& run)
       : data_(data),
         run_(run),
         clusters_(centers.size() / data.x.cols),
         task_rows_(search_task_rows(clusters_, data.x.cols)),
         can_anchor_(clusters_ <= kMostAnchors && data.x.rows >= kRowsPerAnchor * clusters_),
         level_bits_(can_anchor_ && clusters_ > kFewCenters ? kLevelBits : 0),
+        is_anchored_(level_bits_ > 0),
         table_(data.frame, clusters_, can_anchor_),
         clocks_(std::max(clusters_ << level_bits_, 2 * kFloatLanes)),
         clock_of_(data.x.rows + kBatchRows),
         expiry_(data.x.rows + kBatchRows),
-        moves_(ceil_div(data.x.rows, task_rows_)),
-        scratch_(run.workers(moves_.size())) {
+        scratch_(run.workers(tasks())) {
     table_.set(centers.data(), run);
-    for_each_task([&](std::size_t first, std::size_t count, Scratch& scratch) {
-      for (const std::size_t end = first + count; first < end; first += kBatchRows) {
-        const std::size_t size = std::min(kBatchRows, end - first);
-        set_clocks(scratch.search(packed(first), first, size), size, &clock_of_[first], &expiry_[first]);
+    run.parallel_for(tasks(), [&](std::size_t task, std::size_t worker) {
+      Search& search = scratch_of(worker).search;
+      const std::size_t end = std::min(data.x.rows, (task + 1) * task_rows_);
+      for (std::size_t first = task * task_rows_; first < end; first += kBatchRows) {
+        const std::size_t count = std::min(kBatchRows, end - first);
+        set_clocks(search(packed(first), first, count), count, &clock_of_[first], &expiry_[first]);
       }
     });
     std::fill_n(&clock_of_[data.x.rows], kBatchRows, 0);
     std::fill_n(&expiry_[data.x.rows], kBatchRows, kInfinity);
   }
 
-  // Follows the centres, each of which has moved by its step. Returns the rows that changed centre.
-  const std::vector<std::vector<Move>>& follow(const std::vector<double>& centers,
-                                               const std::vector<double>& steps) {
+  // Takes the centres, each of which has moved by its step. Every task must then be updated.
+  void follow(const std::vector<double>& centers, const std::vector<double>& steps) {
     table_.set(centers.data(), run_);
     advance_clocks(steps);
-    const bool anchored = should_anchor();
-    for_each_task([&](std::size_t first, std::size_t count, Scratch& scratch) {
-      scratch.moves.clear();
-      std::size_t expired = find_expired(first, count, scratch);
-      std::uint32_t* rows = scratch.expired.data();
-      if (anchored) {
-        for (std::uint32_t& row : std::span(rows, expired)) row |= label(first + row) << kRowBits;
-        Grouping& grouping = scratch.grouping;
-        grouping.sort(rows, expired, clusters_);
-        search_again(first, {grouping.rows(), grouping.groups().size() * kGroupRows},
-                     grouping.groups().data(), scratch);
-      } else if (expired > 0) {
-        std::fill_n(rows + expired, kGroupRows + kRowsAhead, rows[expired - 1]);
-        search_again(first, {rows, round_up(expired, kGroupRows)}, nullptr, scratch);
-      }
-      moves_[first / task_rows_] = scratch.moves;
-    });
-    return moves_;
+    adapt_filter();
+    // A pass starts among the rows that the last one left in the cache.
+    is_backward_ = !is_backward_;
+  }
+
+  std::size_t tasks() const { return ceil_div(data_.x.rows, task_rows_); }
+
+  // Returns the task's rows that changed centre.
+  std::span<const Move> update(std::size_t task, std::size_t worker) {
+    const std::size_t first = (is_backward_ ? tasks() - 1 - task : task) * task_rows_;
+    Scratch& scratch = scratch_of(worker);
+    scratch.moves.clear();
+    const std::size_t expired = find_expired(first, std::min(task_rows_, data_.x.rows - first), scratch);
+    if (expired == 0) return {};
+    std::uint32_t* rows = scratch.expired.data();
+    if (is_anchored_) {
+      for (std::uint32_t& row : std::span(rows, expired)) row |= label(first + row) << kRowBits;
+      Grouping& grouping = scratch.grouping;
+      grouping.sort(rows, expired, clusters_);
+      search_again(first, {grouping.rows(), grouping.groups().size() * kGroupRows}, grouping.groups().data(),
+                   scratch);
+    } else {
+      std::fill_n(rows + expired, kGroupRows + kRowsAhead, rows[expired - 1]);
+      search_again(first, {rows, round_up(expired, kGroupRows)}, nullptr, scratch);
+    }
+    return scratch.moves;
   }
 
   std::int32_t label(std::size_t row) const { return clock_of_[row] >> level_bits_; }
@@ -105,7 +114,7 @@ class Assignment {
   static constexpr std::size_t kScanRows = 64;
 
   struct Scratch {
-    Scratch(const Matrix& x, const CenterTable& table) : search(x, table) {}
+    Scratch(const Dataset& data, const CenterTable& table) : search(data.x, data.format, table) {}
 
     Search search;
     Grouping grouping;
@@ -113,25 +122,24 @@ class Assignment {
     std::vector<Move> moves;
   };
 
-  const float* packed(std::size_t row) const {
-    return data_.packed.data() + row * packed_stride(data_.x.cols);
+  const float* packed(std::size_t row) const { return data_.packed.data() + row * data_.format.stride; }
+
+  Scratch& scratch_of(std::size_t worker) {
+    std::optional<Scratch>& scratch = scratch_[worker];
+    return scratch ? *scratch : scratch.emplace(data_, table_);
   }
 
-  template <class Work>
-  void for_each_task(Work&& work) {
-    run_.parallel_for(moves_.size(), [&](std::size_t task, std::size_t worker) {
-      std::optional<Scratch>& scratch = scratch_[worker];
-      if (!scratch) scratch.emplace(data_.x, table_);
-      work(task * task_rows_, std::min(task_rows_, data_.x.rows - task * task_rows_), *scratch);
-    });
-  }
-
-  // Anchors also make the filter sharper, which tight clusters far from the origin need.
-  bool should_anchor() const {
+  // If the last pass left many rows to float64, as tight clusters far from the origin do, the filter
+  // gets finer rows and anchors.
+  void adapt_filter() {
     std::size_t doubtful = 0;
-    for (const std::optional<Scratch>& scratch : scratch_)
-      doubtful += scratch ? scratch->search.doubtful() : 0;
-    return level_bits_ > 0 || (can_anchor_ && doubtful > data_.x.rows / 8);
+    for (std::optional<Scratch>& scratch : scratch_)
+      doubtful += scratch ? scratch->search.take_doubtful() : 0;
+    // In cycles, roughly: the cost of deciding those rows, and what coarse rows save.
+    const std::size_t cols = data_.x.cols;
+    if (data_.format.is_coarse && doubtful * (300 + clusters_ * cols / 3) > data_.x.rows * cols)
+      data_.sharpen(run_);
+    is_anchored_ = is_anchored_ || (can_anchor_ && doubtful > data_.x.rows / 16);
   }
 
   void advance_clocks(const std::vector<double>& steps) {
@@ -205,7 +213,6 @@ class Assignment {
 
   void search_again(std::size_t first, std::span<const std::uint32_t> all_rows, const std::uint32_t* anchors,
                     Scratch& scratch) {
-    const RowReader reader(data_.x);
     std::int32_t* clock_of = &clock_of_[first];
     float* expiry = &expiry_[first];
     const int bits = level_bits_;
@@ -235,8 +242,6 @@ class Assignment {
         for (; moved != 0; moved &= moved - 1) {
           const std::size_t lane = start + std::countr_zero(moved);
           scratch.moves.push_back({first + rows[lane], before[lane] >> bits, found.center[lane]});
-          // The sums will need the row, and here the wait for it is hidden.
-          if (data_.x.rows_are_contiguous) reader.prefetch(first + rows[lane]);
         }
       }
     }
@@ -258,17 +263,18 @@ class Assignment {
     });
   }
 
-  const Dataset& data_;
+  Dataset& data_;
   Run& run_;
   std::size_t clusters_;
   std::size_t task_rows_;
   bool can_anchor_;
   int level_bits_;
+  bool is_anchored_;
+  bool is_backward_ = false;
   CenterTable table_;
   std::vector<float> clocks_;
   Buffer<std::int32_t> clock_of_;  // a row's centre and level
   Buffer<float> expiry_;
-  std::vector<std::vector<Move>> moves_;  // by task
   std::vector<std::optional<Scratch>> scratch_;
 };
 

@@ -7,12 +7,10 @@
 #include <cstdint>
 #include <limits>
 
-#include "rows.hpp"
+#include "dataset.hpp"
 
 namespace relicglass {
 inline namespace RELICGLASS_ISA {
-
-using Integers = xsimd::batch<std::int32_t, Arch>;
 
 inline constexpr float kRoundoff = 0x1p-24F;
 inline constexpr float kRoundUp = 1 + 4 * kRoundoff;
@@ -38,7 +36,7 @@ class CenterTable {
         first_anchor_(centers_are_anchors ? 0 : clusters),
         list_size_(round_up(clusters, kStep) + 1),
         columns_(cols_ * round_up(clusters, kExactStep)),
-        stride_(round_up(cols_, kFloatLanes)),
+        stride_(round_up(cols_, 2)),
         packed_((clusters + 1) * stride_),
         norms_(clusters + 1),
         lists_((clusters + 1 - first_anchor_) * list_size_, Neighbor{kInfinity, kInfinity, 0}) {
@@ -128,7 +126,7 @@ class CenterTable {
   bool is_in_range_ = true;
   AlignedVector<double> columns_;
   std::size_t stride_;
-  AlignedVector<float> packed_;
+  std::vector<float> packed_;
   std::vector<float> norms_;
   std::vector<Neighbor> lists_;
 };

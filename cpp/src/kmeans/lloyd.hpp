@@ -11,7 +11,7 @@ inline namespace RELICGLASS_ISA {
 
 class Lloyd {
  public:
-  Lloyd(const Dataset& data, std::vector<double> start, Run& run)
+  Lloyd(Dataset& data, std::vector<double> start, Run& run)
       : data_(data),
         run_(run),
         cols_(data.x.cols),
@@ -36,9 +36,10 @@ class Lloyd {
         steps[cluster] = std::sqrt(squared);
         shift += squared;
       }
-      const std::size_t moves = sums_.apply(assignment_.follow(centers_, steps));
+      assignment_.follow(centers_, steps);
+      const bool has_moves = sums_.reassign();
       if (shift <= least_shift || fit.iterations == max_iterations) break;
-      if (moves == 0 && !refilled) {
+      if (!has_moves && !refilled) {
         // scikit-learn counts the iteration that finds nothing to do.
         ++fit.iterations;
         break;

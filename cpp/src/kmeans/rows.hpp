@@ -1,15 +1,12 @@
-// The two forms in which k-means reads rows: as they are, and as a centred float32 copy.
+// Rows in float64, and the frame in which k-means measures them.
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <span>
 
-#include "../buffer.hpp"
 #include "../scale.hpp"
 #include "../tile.hpp"
-#include "../transpose.hpp"
 #include "relicglass/ranges.hpp"
 
 namespace relicglass {
@@ -107,144 +104,6 @@ inline Frame sampled_frame(const Matrix& x) {
   frame.scale = scale_to_unit(reach);
   return frame;
 }
-
-// Floats from one packed row to the next. Short rows do not straddle cache lines.
-inline std::size_t packed_stride(std::size_t cols) {
-  return cols <= 16 ? std::bit_ceil(cols) : round_up(cols, 4);
-}
-
-// Rounds rows to float32 in a frame, and keeps their sums for the variance.
-class Packer {
- public:
-  Packer(const Matrix& x, const Frame& frame)
-      : x_(x),
-        frame_(frame),
-        tile_(x.cols),
-        narrow_(round_up(x.cols, kFloatLanes) * kStride),
-        sums_(x.cols) {}
-
-  // Writes exactly `count` packed rows.
-  void pack(std::size_t first, std::size_t count, float* target) {
-    for (std::size_t done = 0; done < count; done += kTileRows) {
-      const std::size_t rows = std::min(kTileRows, count - done);
-      tile_.fill(x_, first + done, rows);
-      if (!tile_.is_finite(x_.cols, rows)) require_finite(x_);
-      for (std::size_t col = 0; col < x_.cols; ++col) narrow(col, rows);
-      write_rows(rows, target + done * packed_stride(x_.cols));
-    }
-  }
-
-  const std::vector<double>& sums() const { return sums_; }
-  double squares() const { return xsimd::reduce_add(squares_); }
-
- private:
-  static constexpr std::size_t kStride = kTileRows + 16;
-
-  void narrow(std::size_t col, std::size_t rows) {
-    double* values = tile_.column(col);
-    const double origin = frame_.origin[col];
-    const double scale = frame_.scale;
-    const std::size_t padded = round_up(rows, kFloatLanes);
-    std::fill(values + rows, values + padded, origin);
-    std::array<Doubles, 2> sums{0.0, 0.0};
-    std::array<Doubles, 2> squares{0.0, 0.0};
-    for (std::size_t row = 0; row < padded; row += kFloatLanes) {
-      for (std::size_t half = 0; half < 2; ++half) {
-        const Doubles value = (load(values + row + half * kLanes) - origin) * scale;
-        store(values + row + half * kLanes, value);
-        sums[half] += value;
-        squares[half] = xsimd::fma(value, value, squares[half]);
-      }
-    }
-    std::copy_n(values, padded, narrow_.data() + col * kStride);
-    sums_[col] += xsimd::reduce_add(sums[0] + sums[1]);
-    squares_ += squares[0] + squares[1];
-  }
-
-  void write_rows(std::size_t rows, float* target) {
-    const std::size_t cols = x_.cols;
-    const std::size_t stride = packed_stride(cols);
-    const float* source = narrow_.data();
-    // A vector may spill into the next rows, which are therefore written after it. The last few rows
-    // have no such room.
-    const std::size_t spill = ceil_div(round_up(cols, kFloatLanes), stride) - 1;
-    std::size_t row = 0;
-    for (; row + kFloatLanes + spill <= rows; row += kFloatLanes) {
-      for (std::size_t col = round_up(cols, kFloatLanes); col > 0;) {
-        col -= kFloatLanes;
-        Square<float> square;
-        for (std::size_t lane = 0; lane < kFloatLanes; ++lane) {
-          square[lane] = load(source + (col + lane) * kStride + row);
-        }
-        transpose_vectors<float>(square);
-        for (std::size_t lane = 0; lane < kFloatLanes; ++lane) {
-          store(target + (row + lane) * stride + col, square[lane]);
-        }
-      }
-    }
-    for (; row < rows; ++row) {
-      for (std::size_t col = 0; col < cols; ++col) target[row * stride + col] = source[col * kStride + row];
-    }
-  }
-
-  const Matrix& x_;
-  const Frame& frame_;
-  Tile tile_;
-  AlignedVector<float> narrow_;
-  std::vector<double> sums_;
-  Doubles squares_{0.0};
-};
-
-// The rows that k-means is fitted to.
-struct Dataset {
-  Dataset(const Matrix& rows, const double* row_weights, Run& run)
-      : x(rows),
-        weights(row_weights),
-        frame(sampled_frame(rows)),
-        packed(rows.rows * packed_stride(rows.cols) + kFloatLanes) {
-    const double squares = pack(run);
-    if (squares > 0x1p-40 && squares < 0x1p90) return;
-    // The sample missed the scale.
-    frame.scale = scale_to_unit(widest_range(column_ranges<kIsa>(x, run)));
-    pack(run);
-  }
-
-  double weight(std::size_t row) const { return weights != nullptr ? weights[row] : 1.0; }
-
-  const Matrix& x;
-  const double* weights;
-  Frame frame;
-  Buffer<float> packed;
-  double mean_variance = 0;
-
- private:
-  double pack(Run& run) {
-    const std::size_t stride = packed_stride(x.cols);
-    // Two threads that first touch one huge page would both clear it.
-    const std::size_t task_rows = round_up(ceil_div(kHugePage / sizeof(float), stride), kTileRows);
-    const std::size_t tasks = ceil_div(x.rows, task_rows);
-    std::vector<double> sums(tasks * x.cols);
-    std::vector<double> squares(tasks);
-    run.parallel_for(tasks, [&](std::size_t task, std::size_t) {
-      Packer packer(x, frame);
-      const std::size_t first = task * task_rows;
-      packer.pack(first, std::min(task_rows, x.rows - first), packed.data() + first * stride);
-      std::copy_n(packer.sums().data(), x.cols, sums.data() + task * x.cols);
-      squares[task] = packer.squares();
-    });
-    double total = 0;
-    for (const double part : squares) total += part;
-    const auto rows = static_cast<double>(x.rows);
-    double variance = total / rows;
-    for (std::size_t col = 0; col < x.cols; ++col) {
-      double sum = 0;
-      for (std::size_t task = 0; task < tasks; ++task) sum += sums[task * x.cols + col];
-      variance -= (sum / rows) * (sum / rows);
-    }
-    mean_variance = std::max(variance, 0.0) / static_cast<double>(x.cols);
-    return total;
-  }
-};
 
 }  // namespace RELICGLASS_ISA
 }  // namespace relicglass

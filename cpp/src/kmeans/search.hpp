@@ -10,7 +10,8 @@
 // adding 4u|a| to r covers. Rounding c and a moves the two products by 4u r(|a| + r). The terms of the
 // sum total at most 4r(|a| + r), and each passes through at most cols + 6 roundings. So a square is
 // within (4 cols + 32)u r(|a| + r) of the truth. kSpareRoundings covers the bound's own arithmetic, and
-// kLeastRadius underflow. Overflow makes the bound infinite or NaN, which certifies nothing.
+// kLeastRadius underflow. Overflow makes the bound infinite or NaN, which certifies nothing. For a
+// coarse row, all this holds of the row as it is stored, and its distance from the true row is then added.
 #pragma once
 
 #include "centers.hpp"
@@ -37,17 +38,15 @@ struct Found {
 
 class Search {
  public:
-  Search(const Matrix& x, const CenterTable& table)
+  Search(const Matrix& x, const PackedFormat& format, const CenterTable& table)
       : table_(table),
+        format_(format),
         reader_(x),
         cols_(x.cols),
-        stride_(packed_stride(x.cols)),
         share_(static_cast<float>(4 * x.cols + 32 + kSpareRoundings) * kRoundoff),
-        is_column_(round_up(x.cols, kFloatLanes)),
-        offsets_(is_column_.size() * kGroupRows),
-        squares_(table.padded_clusters()) {
-    std::fill_n(is_column_.begin(), cols_, std::bit_cast<float>(~0U));
-  }
+        words_(round_up(x.cols, kFloatLanes) * kGroupRows),
+        offsets_((x.cols + 1) * kGroupRows),
+        squares_(table.padded_clusters()) {}
 
   // Searches for the rows `first_row + rows[i]`, where `packed` starts with `first_row`. `count` is a
   // whole number of groups, and each has its anchor in `anchors`; without that, the origin.
@@ -55,7 +54,8 @@ class Search {
                           std::size_t count, const std::uint32_t* anchors) {
     for (std::size_t first = 0; first < count; first += kGroupRows) {
       const std::size_t anchor = anchors != nullptr ? anchors[first / kGroupRows] : table_.origin();
-      rank(gather(packed, rows + first, anchor), anchor, first);
+      gather(packed, rows + first);
+      rank(format_.is_coarse ? offsets_of_coarse(anchor, first) : offsets_of_floats(anchor), anchor, first);
     }
     if (bound(count)) return found_;
     for (std::size_t lane = 0; lane < count; ++lane) {
@@ -76,8 +76,8 @@ class Search {
     return (*this)(packed, first_row, consecutive_.data(), round_up(count, kGroupRows), nullptr);
   }
 
-  // How many rows the filter has left to float64.
-  std::size_t doubtful() const { return doubtful_; }
+  // How many rows the filter has left to float64 since this was last asked.
+  std::size_t take_doubtful() { return std::exchange(doubtful_, 0); }
 
  private:
   static constexpr std::size_t kSpareRoundings = 32;
@@ -91,45 +91,79 @@ class Search {
     Group center;  // the bits of an integer
   };
 
-  // Stores y by column, and returns |y|^2.
-  [[gnu::always_inline]] Group gather(const float* packed, const std::uint32_t* rows, std::size_t anchor) {
-    float* offsets = offsets_.data();
-    const float* point = table_.packed(anchor);
-    const float* is_column = is_column_.data();
-    const std::size_t cols = cols_;
-    const std::size_t stride = stride_;
+  // Stores the group's words by column.
+  [[gnu::always_inline]] void gather(const float* packed, const std::uint32_t* rows) {
+    const std::size_t words = format_.words;
+    const std::size_t stride = format_.stride;
     // A long row may straddle one more cache line.
-    for (std::size_t col = 0; col < (stride <= 16 ? 1 : stride + 12); col += kCacheLine / sizeof(float)) {
+    for (std::size_t word = 0; word < (stride <= 16 ? 1 : stride + 12); word += kCacheLine / sizeof(float)) {
+      const float* start = packed + std::min(word, words - 1);
 #pragma GCC unroll 16
-      for (std::size_t lane = 0; lane < kGroupRows; ++lane) {
-        __builtin_prefetch(packed + std::min(col, cols - 1) + rows[kRowsAhead + lane] * stride);
-      }
+      for (std::size_t lane = 0; lane < kGroupRows; ++lane)
+        __builtin_prefetch(start + rows[kRowsAhead + lane] * stride);
     }
-    Group squared;
-#pragma GCC unroll 2
-    for (std::size_t part = 0; part < kGroupVectors; ++part) {
-      std::array<const float*, kFloatLanes> sources;
-      for (std::size_t lane = 0; lane < kFloatLanes; ++lane) {
-        sources[lane] = packed + rows[part * kFloatLanes + lane] * stride;
-      }
-      std::array<Floats, 2> sums{0.0F, 0.0F};
-      for (std::size_t col = 0; col < cols; col += kFloatLanes) {
-        const Floats at = load(point + col);
-        const Floats mask = load(is_column + col);
+    float* target = words_.data();
+    for (std::size_t word = 0; word < words; word += kFloatLanes) {
+      for (std::size_t first = 0; first < kGroupRows; first += kFloatLanes) {
         Square<float> square;
 #pragma GCC unroll 16
         for (std::size_t lane = 0; lane < kFloatLanes; ++lane)
-          square[lane] = (load(sources[lane] + col) & mask) - at;
+          square[lane] = load(packed + word + rows[first + lane] * stride);
         transpose_vectors<float>(square);
 #pragma GCC unroll 16
-        for (std::size_t lane = 0; lane < kFloatLanes; ++lane) {
-          store(offsets + (col + lane) * kGroupRows + part * kFloatLanes, square[lane]);
-          sums[lane % 2] = xsimd::fma(square[lane], square[lane], sums[lane % 2]);
-        }
+        for (std::size_t lane = 0; lane < kFloatLanes; ++lane)
+          store(target + (word + lane) * kGroupRows + first, square[lane]);
       }
-      squared[part] = sums[0] + sums[1];
+    }
+  }
+
+  // These two store y by column, and return |y|^2.
+  [[gnu::always_inline]] Group offsets_of_floats(std::size_t anchor) {
+    const float* point = table_.packed(anchor);
+    const float* words = words_.data();
+    float* offsets = offsets_.data();
+    const std::size_t cols = cols_;
+    Group squared;
+    for (Floats& sum : squared) sum = 0.0F;
+    for (std::size_t col = 0; col < cols; ++col) {
+      const Floats at(point[col]);
+      for (std::size_t part = 0; part < kGroupVectors; ++part) {
+        const Floats offset = load(words + col * kGroupRows + part * kFloatLanes) - at;
+        store(offsets + col * kGroupRows + part * kFloatLanes, offset);
+        squared[part] = xsimd::fma(offset, offset, squared[part]);
+      }
     }
     return squared;
+  }
+
+  [[gnu::always_inline]] Group offsets_of_coarse(std::size_t anchor, std::size_t first) {
+    const float* point = table_.packed(anchor);
+    const float* words = words_.data();
+    float* offsets = offsets_.data();
+    const std::size_t cols = cols_;
+    Group unit;
+    Group even;
+    Group odd;
+    for (std::size_t part = 0; part < kGroupVectors; ++part) {
+      unit[part] = load(words + part * kFloatLanes);
+      store(&units_[first + part * kFloatLanes], unit[part]);
+      even[part] = odd[part] = 0.0F;
+    }
+    for (std::size_t col = 0; col < cols; col += 2) {
+      words += kGroupRows;
+      const std::array<Floats, 2> at{point[col], point[col + 1]};
+      for (std::size_t part = 0; part < kGroupVectors; ++part) {
+        const Integers pair = xsimd::bitwise_cast<std::int32_t>(load(words + part * kFloatLanes));
+        const Floats low = xsimd::fms(xsimd::to_float(pair << 16), unit[part], at[0]);
+        const Floats high = xsimd::fms(xsimd::to_float(pair & ~0xFFFF), unit[part], at[1]);
+        store(offsets + col * kGroupRows + part * kFloatLanes, low);
+        store(offsets + (col + 1) * kGroupRows + part * kFloatLanes, high);
+        even[part] = xsimd::fma(low, low, even[part]);
+        odd[part] = xsimd::fma(high, high, odd[part]);
+      }
+    }
+    for (std::size_t part = 0; part < kGroupVectors; ++part) even[part] += odd[part];
+    return even;
   }
 
   [[gnu::always_inline]] void rank(const Group& squared, std::size_t anchor, std::size_t first) {
@@ -214,8 +248,9 @@ class Search {
       const Floats radius = length + slack + xsimd::sqrt(second);
       const Floats error = share * radius * (radius + norm);
       const Floats rest = xsimd::max(load(&horizons_[lane]) - length * (1 + share) - slack, zero);
-      const Floats upper = xsimd::sqrt(xsimd::max(load(&found_.upper[lane]), zero) + error);
-      const Floats lower = xsimd::sqrt(xsimd::max(xsimd::min(second, rest * rest) - error, zero));
+      const Floats blur = load(&units_[lane]) * format_.blur;
+      const Floats upper = xsimd::sqrt(xsimd::max(load(&found_.upper[lane]), zero) + error) + blur;
+      const Floats lower = xsimd::sqrt(xsimd::max(xsimd::min(second, rest * rest) - error, zero)) - blur;
       store(&found_.upper[lane], upper);
       store(&found_.lower[lane], lower);
       certain = certain & (lower > upper);
@@ -239,17 +274,18 @@ class Search {
   }
 
   const CenterTable& table_;
+  const PackedFormat& format_;
   RowReader reader_;
   std::size_t cols_;
-  std::size_t stride_;
   float share_;
   std::size_t doubtful_ = 0;
-  AlignedVector<float> is_column_;  // a mask, for a row's last vector reaches into the next row
+  AlignedVector<float> words_;
   AlignedVector<float> offsets_;
   AlignedVector<double> squares_;
   std::array<std::uint32_t, kBatchRows + kRowsAhead> consecutive_;
   Found found_;
   PerRow<float> lengths_;
+  PerRow<float> units_{};
   PerRow<float> norms_;
   PerRow<float> horizons_;  // from the anchor to the nearest centre that was not scored
 };

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <random>
 
-#include "rows.hpp"
+#include "dataset.hpp"
 
 namespace relicglass {
 inline namespace RELICGLASS_ISA {

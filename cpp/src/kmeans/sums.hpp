@@ -9,8 +9,8 @@ inline namespace RELICGLASS_ISA {
 
 class ClusterSums {
  public:
-  // It keeps the references, and must be told of every change to the assignment and the centres.
-  ClusterSums(const Dataset& data, const Assignment& assignment, const std::vector<double>& centers, Run& run)
+  // It keeps the references, and must be told of every change to the centres.
+  ClusterSums(const Dataset& data, Assignment& assignment, const std::vector<double>& centers, Run& run)
       : data_(data),
         assignment_(assignment),
         centers_(centers),
@@ -23,35 +23,25 @@ class ClusterSums {
     recount(std::vector<char>(clusters_, 1));
   }
 
-  // Returns the number of moves.
-  std::size_t apply(const std::vector<std::vector<Move>>& moves) {
-    std::vector<std::size_t> starts{0};
-    std::size_t total = 0;
-    std::size_t gathered = 0;
-    for (const std::vector<Move>& list : moves) total += list.size();
-    if (total == 0) return 0;
-    const std::size_t task_moves = std::max({std::size_t{512}, 8 * clusters_, total / kMostTasks});
-    for (std::size_t list = 0; list < moves.size(); ++list) {
-      gathered += moves[list].size();
-      if (gathered < task_moves && list + 1 < moves.size()) continue;
-      starts.push_back(list + 1);
-      gathered = 0;
-    }
-    add_parts(starts.size() - 1, [&](std::size_t task, RowReader& reader, double* part) {
-      std::vector<Move> own;
-      for (std::size_t list = starts[task]; list < starts[task + 1]; ++list) {
-        own.insert(own.end(), moves[list].begin(), moves[list].end());
-      }
-      for (std::size_t index = 0; index < own.size(); ++index) {
-        if (index + kMovesAhead < own.size()) reader.prefetch(own[index + kMovesAhead].row);
-        const double* values = reader(own[index].row);
-        const double weight = data_.weight(own[index].row);
-        add_row(values, -weight, own[index].from, part);
-        add_row(values, weight, own[index].to, part);
-      }
-    });
+  // Updates the assignment, and the sums with it. Returns whether any row moved.
+  bool reassign() {
+    const bool has_moves =
+        add_parts(assignment_.tasks(), [&](std::size_t task, std::size_t worker, Part& part) {
+          const std::span<const Move> moves = assignment_.update(task, worker);
+          if (moves.empty()) return;
+          RowReader reader(data_.x);
+          double* sums = part.begin(sums_.size());
+          for (const Move& move : moves.first(std::min(kMovesAhead, moves.size()))) reader.prefetch(move.row);
+          for (std::size_t index = 0; index < moves.size(); ++index) {
+            if (index + kMovesAhead < moves.size()) reader.prefetch(moves[index + kMovesAhead].row);
+            const double* values = reader(moves[index].row);
+            const double weight = data_.weight(moves[index].row);
+            add_row(values, -weight, moves[index].from, sums);
+            add_row(values, weight, moves[index].to, sums);
+          }
+        });
     recount_worn();
-    return total;
+    return has_moves;
   }
 
   // Call it before the centres become `targets`.
@@ -92,8 +82,18 @@ class ClusterSums {
   double scatter(std::size_t cluster) const { return offsets(cluster)[cols_ + 1]; }
 
  private:
-  static constexpr std::size_t kMostTasks = 64;
   static constexpr std::size_t kMovesAhead = 12;
+  static constexpr std::size_t kWaveValues = std::size_t{1} << 21;
+
+  // One task's contribution to the sums.
+  struct Part {
+    double* begin(std::size_t size) {
+      // The slack keeps two threads' parts out of one cache line.
+      sums.assign(size + kCacheLine / sizeof(double), 0.0);
+      return sums.data();
+    }
+    AlignedVector<double> sums;  // empty if there is none
+  };
 
   struct Peak {
     double weight = 0;
@@ -128,14 +128,16 @@ class ClusterSums {
       if (chosen[cluster] != 0) std::fill_n(&sums_[cluster * width_], width_, 0.0);
     }
     const std::size_t rows = data_.x.rows;
-    const std::size_t task_rows = std::max({std::size_t{8192}, 32 * clusters_, ceil_div(rows, kMostTasks)});
-    add_parts(ceil_div(rows, task_rows), [&](std::size_t task, RowReader& reader, double* part) {
+    const std::size_t task_rows = std::max<std::size_t>(16384, 16 * clusters_);
+    add_parts(ceil_div(rows, task_rows), [&](std::size_t task, std::size_t, Part& part) {
+      RowReader reader(data_.x);
+      double* sums = part.begin(sums_.size());
       const std::size_t end = std::min(rows, (task + 1) * task_rows);
       for (std::size_t row = task * task_rows; row < end; ++row) {
         const std::int32_t cluster = assignment_.label(row);
         if (chosen[cluster] == 0) continue;
         if (data_.x.rows_are_contiguous) reader.prefetch(std::min(row + 32, rows - 1));
-        add_row(reader(row), data_.weight(row), cluster, part);
+        add_row(reader(row), data_.weight(row), cluster, sums);
       }
     });
     for (std::size_t cluster = 0; cluster < clusters_; ++cluster) {
@@ -143,23 +145,30 @@ class ClusterSums {
     }
   }
 
-  // Each task sums into its own part, and the parts are added in order.
+  // Parts are added in the order of their tasks, a wave at a time to limit their memory. Returns whether
+  // there were any.
   template <class Work>
-  void add_parts(std::size_t tasks, Work&& work) {
-    const std::size_t size = round_up(sums_.size(), kCacheLine) + kCacheLine;
-    Buffer<double> parts(tasks * size);
-    run_.parallel_for(tasks, [&](std::size_t task, std::size_t) {
-      RowReader reader(data_.x);
-      std::fill_n(&parts[task * size], sums_.size(), 0.0);
-      work(task, reader, &parts[task * size]);
-    });
-    for (std::size_t task = 0; task < tasks; ++task) {
-      for (std::size_t index = 0; index < sums_.size(); ++index) sums_[index] += parts[task * size + index];
+  bool add_parts(std::size_t tasks, Work&& work) {
+    const std::size_t wave = std::min(tasks, std::max(kWaveValues / sums_.size(), 2 * run_.workers(tasks)));
+    if (parts_.size() < wave) parts_.resize(wave);
+    bool has_parts = false;
+    for (std::size_t first = 0; first < tasks; first += wave) {
+      const std::span parts(parts_.data(), std::min(wave, tasks - first));
+      run_.parallel_for(parts.size(), [&](std::size_t index, std::size_t worker) {
+        work(first + index, worker, parts[index]);
+      });
+      for (Part& part : parts) {
+        if (part.sums.empty()) continue;
+        for (std::size_t index = 0; index < sums_.size(); ++index) sums_[index] += part.sums[index];
+        part.sums.clear();
+        has_parts = true;
+      }
     }
+    return has_parts;
   }
 
   const Dataset& data_;
-  const Assignment& assignment_;
+  Assignment& assignment_;
   const std::vector<double>& centers_;
   Run& run_;
   std::size_t cols_;
@@ -167,6 +176,7 @@ class ClusterSums {
   std::size_t clusters_;
   std::vector<double> sums_;  // for each cluster: offsets, weight, scatter
   std::vector<Peak> peaks_;
+  std::vector<Part> parts_;
 };
 
 }  // namespace RELICGLASS_ISA

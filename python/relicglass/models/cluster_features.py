@@ -19,11 +19,24 @@ from relicglass.numerics.arrays import FloatArray
 
 TRANSFORMS = ("none", "closure", "clr", "alr", "ilr")
 _LOG_RATIOS = ("clr", "alr", "ilr")
-# Numbers under these say where, when or how a sample was taken, or repeat an earlier result.
-_BOOKKEEPING = frozenset(
-    """depth top base bottom pos position latitude longitude lat lon long easting northing date time year
-    duration total sum cluster silhouette class group label type target 深度 合计 总计""".split()  # noqa: SIM905
-)
+# Numbers under a header with one of these words say where or when a sample was taken.
+_PLACE_WORDS = {
+    "depth",
+    "pos",
+    "position",
+    "latitude",
+    "longitude",
+    "lat",
+    "easting",
+    "northing",
+    "date",
+    "深度",
+}
+# These mark bookkeeping, or an earlier result, only if the header has no other word: "total phenols" is data.
+_BOOKKEEPING_WORDS = {
+    *("top", "base", "bottom", "lon", "long", "time", "year", "duration", "total", "sum", "合计", "总计"),
+    *("cluster", "silhouette", "relicglass", "class", "group", "label", "type", "target"),
+}
 # A column in percent stays below this, so a larger value shows that units are mixed.
 _MOST_PERCENT = 110
 
@@ -81,7 +94,9 @@ def read_features(
     coordinates = written
     if transform == "closure":
         coordinates = logratio.closure(written)
-        remarks.append("each row is closed to 100")
+        remarks.append(
+            "each row is closed to 100" + ("" if _share_a_unit(table) else ", though units may differ")
+        )
     elif transform in _LOG_RATIOS:
         limits = None if numbers.limits is None else numbers.limits.select(table.columns)[rows].to_numpy()
         coordinates = _log_ratios(table, written, limits, transform, reference, remarks)
@@ -116,7 +131,8 @@ def _is_bookkeeping(column: pl.Series) -> bool:
     if _is_component(column.name):
         return False
     is_row_count = len(column) >= 10 and not column.has_nulls() and (column.diff().drop_nulls() == 1).all()
-    return is_row_count or not _BOOKKEEPING.isdisjoint(words_of(column.name))
+    words = set(words_of(column.name)) - {"m", "cm"}
+    return is_row_count or not words.isdisjoint(_PLACE_WORDS) or (bool(words) and words <= _BOOKKEEPING_WORDS)
 
 
 def _is_component(name: str) -> bool:
@@ -171,7 +187,14 @@ def _log_ratios(
     remarks: list[str],
 ) -> FloatArray:
     if zeros := np.count_nonzero(parts == 0):
-        parts = logratio.replace_zeros(parts, limits)
+        if _share_a_unit(table):
+            parts = logratio.replace_zeros(parts, limits)
+        else:
+            # A total of mixed units means nothing, so a vast extra part gives up the room instead.
+            padded = np.pad(parts, ((0, 0), (0, 1)), constant_values=1e15 * parts.max())
+            parts = logratio.replace_zeros(
+                padded, None if limits is None else np.pad(limits, ((0, 0), (0, 1)))
+            )[:, :-1]
         remarks.append(
             f"{zeros:,} zeros stand at 0.65 of their detection limit, or of the column's least value"
         )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from relicglass._core import kmeans as core
+from relicglass._core import runtime
 from relicglass.errors import InputError, RelicglassWarning
 from relicglass.numerics.arrays import (
     Codes,
@@ -164,6 +165,7 @@ def as_centers(centers: Any, name: str, *shape: int) -> FloatArray:
 def random_starts(matrix: Matrix, k: int, count: int, weights: FloatArray | None, seed: int) -> FloatArray:
     """`count` sets of k different rows, drawn by weight as scikit-learn draws them."""
     rows = shape_of(matrix)[0]
+    runtime.column_ranges(matrix, None)  # a fault in X itself comes first
     chances = np.ones(rows) if weights is None else weights
     if (available := np.count_nonzero(chances)) < k:
         raise InputError(f"k is {k}, but only {available} rows can be drawn as centres")
