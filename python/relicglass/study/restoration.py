@@ -40,7 +40,9 @@ def restore(data: Dataset) -> Restoration:
     codes = data.types_in_both_states("Restoration", notes)
     low, high = training.totals or VALID_TOTALS
     if not low <= np.median(training.completed.sum(axis=1)) <= high:
-        raise UnsupportedStep("it closes compositions to 100, which partial analyses and mixed units do not allow")
+        raise UnsupportedStep(
+            "it closes compositions to 100, which partial analyses and mixed units do not allow"
+        )
     compositions, means = zip(*(_restore_type(data, code) for code in codes), strict=True)
     checks = [check for code in codes for check in _check_pairs(data, code)]
     errors, covered = [errors for errors, _ in checks], [share for _, share in checks]
