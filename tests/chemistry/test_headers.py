@@ -61,7 +61,17 @@ def test_not_components():
 
 
 @pytest.mark.parametrize(
-    ("text", "usual"), [("NaO", "Na2O"), ("SiO3 (%)", "SiO2"), ("KO2", "K2O"), ("CaO", None), ("NO", None)]
+    ("text", "usual"),
+    [
+        ("NaO", "Na2O"),
+        ("SiO3 (%)", "SiO2"),
+        ("KO2", "K2O"),
+        ("CaO", None),
+        ("NO", None),
+        ("Al2o", "Al2O3"),
+        ("sio", "SiO2"),
+        ("Geo", None),
+    ],
 )
 def test_impossible_oxides(text, usual):
     assert impossible_oxide(text) == usual

@@ -65,7 +65,7 @@ def test_sulphur(form, expected):
         ("SiO2,Na2O,Kalk|70,20,10", {"rename": {"Kalk": "CaO"}}),
         ("SiO2,NaO,CaO|70,20,10", {"rename": {"NaO": "Na2O"}}),
         ("SiO2,Na2O,CaO,K|70,20,10,3", {"keep": "K"}),
-        ("X,Y,p,In,SiO2,Na2O,CaO|3,4,0.5,yes,70,20,10", {}),
+        ("X,Y,p,In,Iron,SiO2,Na2O,CaO|3,4,0.5,yes,no,70,20,10", {}),
         ("SiO2,SiO2 (2),Na2O,CaO|70,70,20,10", {}),
         ("SiO2 norm,SiO2,Na2O,CaO|71,70,20,10", {}),
     ],
@@ -192,3 +192,9 @@ def test_a_row_does_not_depend_on_its_batch_or_on_column_order():
 def test_bad_options_are_named(options):
     with pytest.raises(rg.InputError, match=next(iter(options))):
         rg.read(table("SiO2|90"), **options)
+
+
+def test_a_problem_stays_in_its_own_batch():
+    silica = pl.repeat("90", 5000, eager=True).alias("SiO2")
+    assert rg.read(silica.clone().scatter(7, "x").to_frame()).problems.count() == 1
+    assert rg.read(silica.to_frame()).problems.count() == 0

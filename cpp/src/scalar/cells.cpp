@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <bitset>
 #include <cmath>
+#include <cstring>
 
 #include "cell_text.hpp"
 
@@ -23,7 +25,12 @@ struct View {
 };
 constexpr std::uint32_t kLongestInPlace = 12;
 
-const char* bytes_in_place(const View& view) { return reinterpret_cast<const char*>(&view) + 4; }
+std::string_view text_of(const View& view, const Chunk& chunk) {
+  if (view.length <= kLongestInPlace) return {reinterpret_cast<const char*>(&view.prefix), view.length};
+  return {static_cast<const char*>(chunk.long_texts[view.buffer]) + view.offset, view.length};
+}
+
+constexpr std::uint32_t kHashFactor = 0x9e3779b1;
 
 class ColumnReader {
  public:
@@ -52,15 +59,12 @@ class ColumnReader {
 
   Cell parse(const Chunk& chunk, std::size_t index) {
     const View& view = static_cast<const View*>(chunk.cells)[index];
-    if (view.length > kLongestInPlace) {
-      const char* text = static_cast<const char*>(chunk.long_texts[view.buffer]) + view.offset;
-      return parse_cell({text, view.length}, vocabulary_, rules_.mark);
-    }
+    if (view.length > kLongestInPlace) return parse_cell(text_of(view, chunk), vocabulary_, rules_.mark);
     // A column repeats the same few words and limits.
-    auto& [known, cell] = memo_[((view.prefix + 31 * view.buffer) * 0x9e3779b1U) >> 26];
+    auto& [known, cell] = memo_[((view.prefix + 31 * view.buffer) * kHashFactor) >> 26];
     if (known != view) {
       known = view;
-      cell = parse_cell({bytes_in_place(view), view.length}, vocabulary_, rules_.mark);
+      cell = parse_cell(text_of(view, chunk), vocabulary_, rules_.mark);
     }
     return cell;
   }
@@ -107,6 +111,30 @@ void read_column(const std::vector<Chunk>& chunks, const Vocabulary& vocabulary,
     }
     row += chunk.rows;
   }
+}
+
+std::vector<std::int64_t> find_words(const std::vector<Chunk>& chunks,
+                                     const std::vector<std::string>& words) {
+  // A view's length and first four bytes rule out nearly every cell.
+  const auto slot = [](const View& view) { return ((view.prefix + view.length) * kHashFactor) >> 16; };
+  std::bitset<1 << 16> possible;
+  for (const std::string& word : words) {
+    View view{static_cast<std::uint32_t>(word.size()), 0, 0, 0};
+    std::memcpy(&view.prefix, word.data(), std::min(word.size(), sizeof view.prefix));
+    possible.set(slot(view));
+  }
+  std::vector<std::int64_t> found;
+  std::int64_t row = 0;
+  for (const Chunk& chunk : chunks) {
+    for (std::size_t i = chunk.offset; i < chunk.offset + chunk.rows; ++i, ++row) {
+      const View& view = static_cast<const View*>(chunk.cells)[i];
+      if (!possible[slot(view)] ||
+          (chunk.validity != nullptr && ((chunk.validity[i / 8] >> (i % 8)) & 1) == 0))
+        continue;
+      if (std::binary_search(words.begin(), words.end(), text_of(view, chunk))) found.push_back(row);
+    }
+  }
+  return found;
 }
 
 }  // namespace relicglass::cells

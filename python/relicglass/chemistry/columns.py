@@ -23,6 +23,8 @@ from relicglass.chemistry.options import ReadOptions
 from relicglass.errors import InputError
 from relicglass.numerics.arrays import FloatArray
 
+_NEVER_WORDS = {"si", "al", "fe", "mg", "ca", "na", "pb", "ba", "cu", "sn"}
+
 
 class Column(NamedTuple):
     """A column of concentrations."""
@@ -65,18 +67,15 @@ def find_columns(head: pl.DataFrame, options: ReadOptions) -> tuple[list[Column]
     columns = []
     for (name, header), cells in zip(named.items(), read, strict=True):
         # `In` over yes and no is not indium, but `SiO2` over text is a fault to report.
-        may_be_word = header.formula in CANONICAL or not header.is_plain
+        may_be_word = key_of(name) not in _NEVER_WORDS and (
+            header.formula in CANONICAL or not header.is_plain
+        )
         is_text = (
             not cells.seen & NUMBER and np.sum(cells.kinds == UNREADABLE) > np.sum(cells.kinds != BLANK) / 2
         )
-        if not (may_be_word and is_text) or name in renamed or header.formula in _NEVER_WORDS:
+        if not (may_be_word and is_text) or name in renamed:
             columns.append(Column(name, header, np.fmax(cells.values, 0)))
     return columns, mark
-
-
-_NEVER_WORDS = {
-    symbol for symbol in vocabulary.MAJOR_ELEMENTS | vocabulary.ADDED_ELEMENTS if len(symbol) > 1
-} - {"As"}
 
 
 def refuse_unusable(head: pl.DataFrame, columns: list[Column], options: ReadOptions) -> None:

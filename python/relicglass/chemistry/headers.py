@@ -47,6 +47,7 @@ _NAMES = vocabulary.OXIDE_NAMES | vocabulary.ELEMENT_NAMES
 # Cyrillic and Greek letters that look like Latin ones, and TeX's marks around subscripts.
 _PLAIN_LETTERS = str.maketrans("АВСЕНКМОРТасеорΟΑΒΚΡμ−", "ABCEHKMOPTaceopOABKPu-", "{}$\u200b\ufeff")
 _TYPING_SLIPS = str.maketrans("01", "ol")
+_MISREADINGS = {"ai2o3": "al2o3", "slo2": "sio2", "tlo2": "tio2"}
 _WORD = re.compile(r"[±#]|\+/-|[a-z0-9α-ω]+|[全总]|含量|(?:(?!含量)[^\W_a-z0-9α-ω])+")
 _UNIT = re.compile(
     r"(?<![a-z])(?:(?:wt|weight|mass|w|gew|ma|m/m|w/w)[ ._-]*(?:%|pct|percent|perc)|wt|pct|percent|fraction"
@@ -89,9 +90,10 @@ def unit_within(text: str) -> str | None:
 @lru_cache(maxsize=8192)
 def parse_header(text: str) -> Header | None:
     """The component that a header is about, or None if it names none, or a ratio or sum of several."""
+    text = re.sub("</?sub>", "", text) if "<" in text else text
     if text in ELEMENT_OF:
         return Header(text, None, frozenset())
-    if len(text) > 80:
+    if len(text) > 80 or "</" in text:
         return None
     rest = _UNIT.sub(" ", _fold(text))
     if _ARITHMETIC.search(rest):
@@ -141,7 +143,8 @@ def _read_word(word: str) -> tuple[str, list[str]] | None:
     """The formula that one word spells, and the words that its spelling implies."""
     if word in _FORMULAS:
         return _FORMULAS[word], []
-    bare = word.removesuffix("wt").translate(_TYPING_SLIPS).replace("ai2o3", "al2o3")
+    bare = word.removesuffix("wt").translate(_TYPING_SLIPS)
+    bare = _MISREADINGS.get(bare, bare)
     if bare in _FORMULAS and _FORMULAS[bare] not in CANONICAL:
         return _FORMULAS[bare], []
     for total in ("total", "tot", "t"):
@@ -165,7 +168,10 @@ def _read_isotope(word: str) -> tuple[str, list[str]] | None:
 def impossible_oxide(text: str) -> str | None:
     """For a header like `NaO` or `SiO3`, which is no oxide of its element, the usual oxide."""
     words = _UNIT.sub(" ", unicodedata.normalize("NFKC", text)).split()
-    shape = re.fullmatch(r"([A-Z][a-z]?)\d?O\d?", words[0]) if words else None
-    if shape and shape[1] in CANONICAL and parse_header(text) is None and parse_header(words[0]) is None:
-        return canonical(shape[1])
-    return None
+    if not words or parse_header(text) or parse_header(words[0]):
+        return None
+    # Case is no guide for the major elements, but `Info`, `Geo` and `Iso` are words.
+    shape = re.fullmatch(r"([A-Z][a-z]?|(?i:si|al|na|ca|mg|fe|pb|k(?=\d|O)))\d?([Oo])\d?", words[0])
+    symbol = shape[1].title() if shape else ""
+    is_oxide = shape and (shape[2] == "O" or symbol in vocabulary.MAJOR_ELEMENTS - {"S", "P", "F"})
+    return canonical(symbol) if is_oxide and symbol in CANONICAL else None

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from relicglass._core.cells import find_words
 from relicglass.chemistry import vocabulary
 from relicglass.chemistry.cells import UNREADABLE
 from relicglass.chemistry.headers import parse_header, unit_named
@@ -16,16 +17,8 @@ from relicglass.numerics.arrays import FloatArray
 FAULT_COLUMN = "\0fault"
 """A raw batch has this column if some of its lines could not be split into the header's columns."""
 
-_SPELLED_OUT = ("Std Dev", "Std. Dev.", "St. Dev.", "S.D.", "s.d.", "Standard deviation", "Detection limit")
-_SUMMARIES = pl.Series(
-    sorted(
-        {
-            case(word)
-            for word in (*vocabulary.SUMMARY_LABELS, *_SPELLED_OUT)
-            for case in (str, str.lower, str.upper, str.title)
-        }
-        | {"StDev", "StdDev"}
-    )
+_SUMMARIES = sorted(
+    {case(word) for word in vocabulary.SUMMARY_LABELS for case in (str, str.lower, str.upper, str.title)}
 )
 
 
@@ -43,8 +36,8 @@ def summary_columns(head: pl.DataFrame, components: Container[str]) -> tuple[str
     )
 
 
-def _summary_rows(labels: pl.Series) -> pl.Series:
-    return labels.alias("labels").cast(pl.String).is_in(_SUMMARIES.implode()).arg_true()
+def _summary_rows(labels: pl.Series) -> NDArray[np.int64]:
+    return find_words(labels.cast(pl.String), _SUMMARIES)
 
 
 def row_problems(raw: pl.DataFrame, label_columns: Sequence[str]) -> pl.Series:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from relicglass.numerics.arrays import FloatArray
 AS_WRITTEN = " (as written)"
 """Ends the name of a column whose unit or basis the table leaves open."""
 _ROW = "\0row"
+_ROWS_OF_A_BATCH = 1 << 17
 TOTAL_DECIMALS = 9
 """Totals are rounded, so that values which add up to 85 on paper do so here."""
 
@@ -182,4 +183,10 @@ def _element_in(name: str) -> str | None:
 
 
 def no_problems(rows: int) -> pl.Series:
+    # Slices of one column are free, but a new one costs as much as reading a column of numbers.
+    return _nulls(_ROWS_OF_A_BATCH)[:rows] if 4096 < rows <= _ROWS_OF_A_BATCH else _nulls.__wrapped__(rows)
+
+
+@cache
+def _nulls(rows: int) -> pl.Series:
     return pl.Series("note", dtype=pl.String).clear(rows)

@@ -82,9 +82,9 @@ OTHER_MEANINGS = {"Y": _words("x"), "W": _words("l h"), "B": _words("l l* a a* r
 """Symbols that are coordinates, sizes or colours when one of these headers is in the same table."""
 ID_WORDS = _words("id no nr num number index # code row sample reading serial unnamed 编号 序号")
 SUMMARY_LABELS = _words("""
-    mean average avg median sd std stdev stddev standarddeviation rsd min max minimum maximum total sum lod
-    detectionlimit 平均 平均值 均值 标准差 最大值 最小值 合计 总计 检出限
-""")
+    mean average avg median sd s.d. std StDev StdDev rsd min max minimum maximum total sum lod
+    平均 平均值 均值 标准差 最大值 最小值 合计 总计 检出限
+""") | {"Std dev", "Std. dev.", "St. dev.", "Standard deviation", "Detection limit"}
 """In one of a row's first two cells, these mark a statistic of other rows."""
 
 # What is plausible in a column with no unit

@@ -195,7 +195,7 @@ def turned_column(rows: Sequence[Row]) -> int | None:
     """The column that lists the components, if the table has one analysis a column."""
     counts = [count_components(row[i] for row in rows[:SEARCHED_ROWS] if i < len(row)) for i in range(3)]
     column = counts.index(max(counts))
-    if counts[column] < 3 or counts[column] <= max(_header_scores(rows)):
+    if counts[column] < 3 or counts[column] <= 2 * max(_header_scores(rows)):
         return None
     listed = [row[column] for row in rows[:SEARCHED_ROWS] if column < len(row) and component_in(row[column])]
     # In a list with one measurement a row, each component comes up again and again.

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -147,7 +148,7 @@ def open_workbook(source: Any) -> "Workbook | None":
 
 
 def _open_file(path: str, options: ReadOptions, labelled: bool, stack: ExitStack) -> Table:
-    file: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).expanduser().open("rb"))
+    file: Any = _standard_input() if path == "-" else stack.enter_context(Path(path).expanduser().open("rb"))
     start, size = file.peek(4)[:4], os.fstat(file.fileno()).st_size if file.seekable() else 0
     text = None
     if start in (_ZIP, _OLD_EXCEL):
@@ -164,6 +165,13 @@ def _open_file(path: str, options: ReadOptions, labelled: bool, stack: ExitStack
     stream = Utf8Stream(text or decompressed(file, stack), options.encoding)
     frames, notes = read_delimited(stream, options.separator)
     return Table(frames, options, notes, position=(lambda: min(file.tell() / size, 1)) if size else None)
+
+
+def _standard_input() -> IO[bytes]:
+    # Importing Polars makes reads resume after Ctrl-C, so a wait for input could not be ended.
+    if hasattr(signal, "siginterrupt"):
+        signal.siginterrupt(signal.SIGINT, True)
+    return sys.stdin.buffer
 
 
 def _whole(file: IO[bytes]) -> bytes:
