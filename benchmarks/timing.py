@@ -7,10 +7,10 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 
-def best_time(call: Callable[[], Result], budget: float = 1.0) -> tuple[float, Result]:
+def best_time(call: Callable[[], Result], budget: float = 1.0, pause: float = 0.15) -> tuple[float, Result]:
     """The shortest of as many calls as fit in `budget` seconds (at least one), and the call's result."""
     # A peer's OpenMP and BLAS threads spin for a while after its last call.
-    sleep(0.15)
+    sleep(pause)
     best, deadline = float("inf"), perf_counter() + budget
     while True:
         start = perf_counter()

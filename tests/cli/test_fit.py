@@ -33,3 +33,9 @@ def test_every_command_is_listed_and_has_examples(cli):
         assert f"  {name} " in listing
         assert f"relicglass {name} " in cli(name, "--help").stdout.partition("Example")[2]
     assert "no command 'scroe'" in cli("scroe", fails=True).stderr
+
+
+def test_the_demo_spares_a_survey_that_is_not_its_own(cli, tmp_path):
+    (tmp_path / "survey.csv").write_text("sample,SiO2\nmine,70\n")
+    assert "survey.csv of yours" in cli("demo", "-o", ".", fails=True).stderr
+    assert "mine" in (tmp_path / "survey.csv").read_text()

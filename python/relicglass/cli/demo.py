@@ -6,22 +6,56 @@ from typing import Annotated
 import typer
 
 from relicglass.cli.common import Seed, new_app, progress_bar
+from relicglass.errors import OutputError
 
 app = new_app()
 
 
 @app.command()
 def demo(
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to write.")] = Path(
+    folder: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write.")] = Path(
         "relicglass-demo"
     ),
-    rows: Annotated[int, typer.Option(min=40, max=10_000_000, help="Analyses to simulate.")] = 120,
+    rows: Annotated[int, typer.Option(min=40, max=1_000_000, help="How many analyses to simulate.")] = 120,
     seed: Seed = 0,
 ) -> None:
-    """Simulate a survey, score it and write a report. The data is synthetic.
+    """Simulate a survey from the built-in model, score it and write a report. The data is synthetic.
 
     \b
     Examples:
       relicglass demo
       relicglass demo --rows 1000 -o trial
     """
+    import relicglass as rg
+    from relicglass.io.writing import write_table
+
+    _prepare(folder)
+    survey = rg.simulate_survey(rows, seed)
+    write_table(survey, folder / "survey.csv")
+    scored = rg.score(survey)
+    write_table(scored, folder / "scored.csv")
+    ok = scored.filter(status="ok")
+    right = (ok["predicted_type"].cast(str) == ok["type"]).sum()
+    print(f"Simulated {rows:,} synthetic analyses: {folder / 'survey.csv'}")
+    print(
+        f"Scored them: {len(ok):,} got a type, {right:,} of those the right one: {folder / 'scored.csv'}",
+        flush=True,
+    )
+    with progress_bar("Studying") as update:
+        study = rg.analyze(survey, seed=seed, progress=update)
+        page = rg.report.write_report(study, folder / "study", title="Glass study: a synthetic survey")
+    print(f"Studied them: open {page}")
+
+
+def _prepare(folder: Path) -> None:
+    """Make the folder, and refuse to replace tables in it that an earlier demo did not write."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for table in filter(Path.exists, (folder / "survey.csv", folder / "scored.csv")):
+            with table.open("rb") as file:
+                if b"\nsynthetic-1," not in file.read(1000):
+                    raise FileExistsError(
+                        0, f"it already holds a {table.name} of yours; choose another with -o"
+                    )
+    except OSError as error:
+        raise OutputError(f"cannot write the demo to {folder}: {error.strerror}") from None

@@ -51,7 +51,7 @@ def fit(
         int | None, typer.Option(metavar="K", help="Sub-types in each type. Default: chosen by silhouette.")
     ] = None,
     raw_subtypes: Annotated[
-        bool, typer.Option("--raw-subtypes", help="Cluster the compositions as measured, not restored.")
+        bool, typer.Option("--raw-subtypes", help="Cluster the compositions without restoring them.")
     ] = False,
     restoration: Annotated[
         RestorationName, typer.Option(help="How 'score --restore' works.")

@@ -46,6 +46,7 @@ def _require_types(training: Training) -> None:
 def _complete_type(glass: GlassType, training: Training, code: int) -> GlassType:
     options, own = training.options, np.flatnonzero(training.codes == code)
     restoration = type_restoration(training, code)
+    subtypes = options.subtypes or (1 if training.mixes_units else None)
     network = None
     if restoration and options.restoration == "network":
         network = fit_network_restoration(*spots_by_state(training, code), options.seed)
@@ -54,6 +55,6 @@ def _complete_type(glass: GlassType, training: Training, code: int) -> GlassType
         weathering=fit_weathering(training.completed[own], training.weathered[own]),
         restoration=restoration,
         network=network,
-        subtypes=fit_subtypes(subtype_features(training, code), options.subtypes, options.seed),
+        subtypes=fit_subtypes(subtype_features(training, code), subtypes, options.seed),
         subtypes_are_restored=not options.raw_subtypes,
     )

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from relicglass.chemistry.survey import Survey
+from relicglass.chemistry.survey import AS_WRITTEN, Survey
 from relicglass.errors import InputError
 from relicglass.models.learning import Inputs
 from relicglass.models.options import ANY_TOTAL, VALID_TOTALS, FitOptions, Window
@@ -60,6 +60,12 @@ class Training:
         """Some of the rows. The classes keep their codes, even those that are left with no row."""
         parts = ("values", "codes", "groups", "weathered", "rows")
         return replace(self, **{name: getattr(self, name)[rows] for name in parts})
+
+    @property
+    def mixes_units(self) -> bool:
+        """Whether columns of unknown unit, such as unmarked ppm, would swamp the others in a distance."""
+        is_open = any(name.endswith(AS_WRITTEN) for name in self.oxides)
+        return is_open and np.nansum(self.values, axis=1).mean() > VALID_TOTALS[1]
 
     @cached_property
     def completed(self) -> FloatArray:

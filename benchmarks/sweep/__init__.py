@@ -1,0 +1,1 @@
+"""Every public function and command, on many sizes and kinds of input, beside its peer or floor."""
