@@ -71,7 +71,7 @@ def test_forms_give_the_clean_result(form, tmp_path):
         *((name, "gbk") for name in ("03部位1", "高钾", "风化", "铅钡玻璃", "珠", "河南省洛阳市 M12:3")),
         *(
             (name, "cp1252")
-            for name in ("Köln", "Sévérac", "Größe", "Bet Eli’ezer", "5 µm", "Ávila", "Åland", "é")
+            for name in ("Köln", "Sévérac", "Gießen", "Bet Eli’ezer", "5 µm", "Ávila", "Åland", "é")
         ),
     ],
 )

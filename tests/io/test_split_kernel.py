@@ -31,7 +31,9 @@ def test_what_the_csv_module_writes_is_read_back(isa, rows, separator, end, quot
     assert split_rows(written, 4, separator) == expected
 
 
-@pytest.mark.parametrize("text", ["a,b,c\n", "a,b,\n", 'a"b,c\n', '"a"b,c\n', 'a,"b\n', 'a,"b""', '"a"\r,b\n'])
+@pytest.mark.parametrize(
+    "text", ["a,b,c\n", "a,b,\n", 'a"b,c\n', '"a"b,c\n', 'a,"b\n', 'a,"b""', '"a"\r,b\n']
+)
 def test_irregular_text_is_declined(isa, text):
     assert split_rows("x,y\n" + text, 2) is None
 

@@ -69,7 +69,9 @@ def test_csv_defuses_formulas_and_nothing_else(tmp_path, dtype):
 
 @pytest.mark.parametrize("neighbour", ["S1", "1", "铅钡", None])
 def test_csv_finds_a_lone_formula_among_plain_names(tmp_path, neighbour):
-    write_table([pl.DataFrame({"name": [neighbour, text], "n": 1}) for text in FORMULAS], tmp_path / "out.csv")
+    write_table(
+        [pl.DataFrame({"name": [neighbour, text], "n": 1}) for text in FORMULAS], tmp_path / "out.csv"
+    )
     assert [row[0] for row in csv_rows(tmp_path / "out.csv")[2::2]] == [f"'{text}" for text in FORMULAS]
 
 

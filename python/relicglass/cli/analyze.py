@@ -1,5 +1,6 @@
 """`relicglass analyze`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -87,6 +88,8 @@ def analyze(
             reading=reading,
             progress=lambda share, step: update(0.7 * share, step),
         )
+        # Drawing makes much garbage; this spares each collection a walk through the loaded libraries.
+        gc.freeze()
         title = "Glass study" if source == "-" else f"Glass study: {Path(source).name}"
         page = report.write_report(
             results,

@@ -9,7 +9,15 @@ import typer
 from relicglass.cli.common import new_app
 from relicglass.errors import OutputError
 
-app = new_app("Keep models under names in a database. `score` and `strata assign` take a name as --model.")
+app = new_app(
+    """Keep models under names in a database. `score` and `strata assign` take a name as --model.
+
+    \b
+    Examples:
+      relicglass models add antwerp model.json --description 'Four groups of Antwerp glass'
+      relicglass models list
+    """
+)
 
 StoreOption = Annotated[
     str | None,

@@ -16,7 +16,15 @@ from relicglass.errors import InputError, OutputError, RelicglassWarning
 if TYPE_CHECKING:
     from relicglass.models.cores import Cores
 
-app = new_app("Place ordered samples in strata or periods.")
+app = new_app(
+    """Place ordered samples in strata or periods.
+
+    \b
+    Examples:
+      relicglass strata fit core.csv --label layer --depth depth -o layers.json
+      relicglass strata assign new_core.csv --model layers.json --depth depth -o assigned.csv
+    """
+)
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 

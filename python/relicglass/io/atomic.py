@@ -23,14 +23,14 @@ def is_stream(destination: Destination) -> bool:
     name, path = os.fspath(destination), Path(destination)
     if name in _STANDARD_OUTPUT or name.startswith(("/dev/stderr", "/dev/fd/", "/proc/self/fd/")):
         return True
-    with _reported(destination):
+    with reported_as_output_error(destination):
         return path.exists() and not (path.is_file() or path.is_dir())
 
 
 @contextmanager
 def atomic_path(destination: Destination) -> Iterator[Path]:
     """A path to write to, which replaces `destination` only if the block ends without an error."""
-    with _reported(destination), unwinding_on_termination():
+    with reported_as_output_error(destination), unwinding_on_termination():
         if is_stream(destination):
             yield Path("/dev/stdout" if destination == "-" else destination)
             return
@@ -76,7 +76,7 @@ def unwinding_on_termination() -> Iterator[None]:
 
 
 @contextmanager
-def _reported(destination: Destination) -> Iterator[None]:
+def reported_as_output_error(destination: Destination) -> Iterator[None]:
     try:
         yield
     # Typer ends quietly on a closed pipe, as `| head` expects.

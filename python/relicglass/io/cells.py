@@ -20,7 +20,13 @@ def flatten(frame: pl.DataFrame) -> pl.DataFrame:
 
 def plain_text(frame: pl.DataFrame) -> pl.DataFrame:
     """Enums as text. An Enum refuses `fill_null("")`, and cannot be joined to one with other names."""
-    return frame_of([column.cast(pl.String) if column.dtype == pl.Enum else column for column in frame])
+    # Looking the names up is several times faster than a cast.
+    return frame_of(
+        dtype.categories.gather(column.to_physical()).alias(column.name)
+        if isinstance(dtype, pl.Enum)
+        else column
+        for column, dtype in zip(frame, frame.dtypes, strict=True)
+    )
 
 
 def _needs_text(dtype: pl.DataType) -> bool:

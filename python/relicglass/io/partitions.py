@@ -84,13 +84,9 @@ def map_pieces(
     """
     tasks = (partial(piece.map, function) for piece in pieces)
     if scheduler is None:
-        threads = min(runtime.default_threads(), _MOST_THREADS)
-        _keep_freed_memory()
-        pool = ThreadPoolExecutor(threads)
-        try:
+        threads = batch_threads()
+        with thread_pool(threads) as pool:
             yield _in_order(map(pool.submit, tasks), Future.result, lambda: threads)
-        finally:
-            pool.shutdown(cancel_futures=True)
         return
     with _client(scheduler) as client:
         if not client.nthreads():
@@ -100,9 +96,21 @@ def map_pieces(
         yield _in_order(futures, _worker_result, lambda: 2 * sum(client.nthreads().values()) + 1)
 
 
-def _keep_freed_memory() -> None:
-    """Once it has freed so large a block, glibc reuses a batch's memory instead of faulting it in anew."""
+def batch_threads(threads: int | None = None) -> int:
+    """How many batches to work on at once."""
+    return min(threads or runtime.default_threads(), _MOST_THREADS)
+
+
+@contextmanager
+def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """After an error or Ctrl-C, tasks that have not started are dropped."""
+    # Once it has freed so large a block, glibc reuses a batch's memory instead of faulting it in anew.
     np.empty(30 << 20, dtype=np.uint8)
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _in_order(

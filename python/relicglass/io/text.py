@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib import import_module
@@ -11,13 +10,8 @@ from typing import IO, cast
 from relicglass.errors import InputError
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ\0": "lzma"}
-# UTF-32's little-endian mark begins with UTF-16's.
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252")
+_ASCII = bytes(range(1, 128))
 
 
 def decompressed(file: io.BufferedReader, stack: ExitStack) -> IO[bytes]:
@@ -67,28 +61,12 @@ class Utf8Stream:
 
 
 def _detect(chunk: bytes) -> str:
-    if marked := next((name for mark, name in _BYTE_ORDER_MARKS.items() if chunk.startswith(mark)), None):
-        return marked
-    try:
-        if b"\0" not in chunk[:4]:
-            codecs.utf_8_decode(chunk, "strict", False)
-            return "utf-8"
-    except UnicodeDecodeError:
-        pass
-    from charset_normalizer import from_bytes
+    import chardet
 
-    if b"\0" in chunk[:4]:
-        sample, candidates = chunk[:4096], ["utf_16_le", "utf_16_be"]
-    else:
-        # Digits would drown the few words that tell. In `Köln`, `öl` is also a character of GBK, but a rare
-        # one: the common ones are pairs of bytes above ASCII.
-        lines = chunk.splitlines()
-        sample = b"\n".join([line for line in lines[:-1] if not line.isascii()][:200] or lines[-1:])
-        runs = re.findall(rb"[\x80-\xff]+", sample)
-        candidates = (
-            ["cp1252"] if sum(len(run) == 1 for run in runs) > len(runs) / 2 else ["gb18030", "cp1252"]
-        )
-    best = from_bytes(sample, cp_isolation=candidates, threshold=1.0).best()
-    if best is None:
+    # The detector reads only the start of what it is given, so the ASCII before is left off.
+    telling = chunk.lstrip(_ASCII)
+    start = max(len(chunk) - len(telling) - 64, 0)
+    found = chardet.detect(chunk[start:], include_encodings=_ENCODINGS, no_match_encoding=None)["encoding"]
+    if found is None:
         raise InputError("it is not a table, or its text encoding is unknown; if it is text, add --encoding")
-    return best.encoding
+    return found.lower()

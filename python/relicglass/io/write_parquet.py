@@ -23,7 +23,9 @@ def write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
 
     def sink() -> None:
         try:
-            pl.io.plugins.register_io_source(lambda *_: handed_over(), schema=first.schema).sink_parquet(file)
+            pl.io.plugins.register_io_source(lambda *_: handed_over(), schema=first.schema).sink_parquet(
+                file, compression_level=1
+            )
         except BaseException as error:
             failures.append(error)
             for _ in handed_over():

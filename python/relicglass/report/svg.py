@@ -10,6 +10,7 @@ from threading import Lock
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 
 from relicglass.report.blocks import Chart
@@ -44,7 +45,8 @@ def _draw(chart: Chart) -> Figure:
     columns = min(chart.columns, len(chart.panels))
     rows = -(-len(chart.panels) // columns)
     width = _PAGE_WIDTH if columns > 1 or chart.columns == 1 else _LONE_PANEL_WIDTH
-    figure = Figure((width, rows * chart.panel_height + 0.4 * bool(chart.legend)), layout="constrained")
+    layout = ConstrainedLayoutEngine()
+    figure = Figure((width, rows * chart.panel_height + 0.4 * bool(chart.legend)), layout=layout)
     grid = figure.add_gridspec(rows, columns)
     for position, panel in enumerate(chart.panels):
         panel(figure.add_subplot(grid[position]))
@@ -52,4 +54,7 @@ def _draw(chart: Chart) -> Figure:
         keys = [Patch(color=colour) for colour in style.COLOURS[: len(chart.legend)]]
         names = [style.short(name) for name in chart.legend]
         style.keep_text(figure.legend(keys, names, loc="outside upper center", ncols=4, frameon=False))
+    # A figure that keeps a layout engine is drawn twice when it is saved.
+    layout.execute(figure)
+    figure.set_layout_engine(None)
     return figure

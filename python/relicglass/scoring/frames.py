@@ -4,13 +4,12 @@ import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-import numpy as np
 import polars as pl
 
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import RelicglassWarning
 from relicglass.io.cells import frame_of, plain_text
-from relicglass.io.partitions import dask_head, frame_layout, is_dask_frame
+from relicglass.io.partitions import batch_threads, dask_head, frame_layout, is_dask_frame, thread_pool
 from relicglass.io.reading import HEAD_ROWS, ReadOptions, as_polars
 from relicglass.io.writing import result_names
 
@@ -70,25 +69,34 @@ class _Scorer:
         self._passed = [place for place, name in enumerate(head.columns) if name in passed]
         self._layout, self._score_batch, self._threads = layout, score_batch, threads
 
-    def _results(self, read: Any) -> pl.DataFrame:
-        raw = frame_of(map(pl.Series.alias, as_polars(read), self._read.values()))
-        batches = (raw.slice(start, _BATCH_ROWS) for start in range(0, max(len(raw), 1), _BATCH_ROWS))
-        return pl.concat([self._score_batch(self._layout.apply(batch, self._threads)) for batch in batches])
+    def _map(self, function: Callable[[Any], Any], items: Iterable[Any], rows: int) -> list[Any]:
+        """On threads, if the table has several batches."""
+        if rows <= _BATCH_ROWS:
+            return list(map(function, items))
+        with thread_pool(batch_threads(self._threads)) as pool:
+            return list(pool.map(function, items))
+
+    def _results(
+        self, read: Any, finish: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone
+    ) -> pl.DataFrame:
+        def score(start: int) -> pl.DataFrame:
+            batch = as_polars(getattr(read, "iloc", read)[start : start + _BATCH_ROWS])
+            raw = frame_of(map(pl.Series.alias, batch, self._read.values()))
+            return finish(self._score_batch(self._layout.apply(raw, self._threads)))
+
+        results: list[pl.DataFrame] = self._map(score, range(0, max(len(read), 1), _BATCH_ROWS), len(read))
+        return pl.concat(results)
 
     def polars(self, frame: pl.DataFrame) -> pl.DataFrame:
         other = frame_of(map(frame.to_series, self._passed))
-        return beside(other, self._results(frame_of(map(frame.to_series, self._read))))
+        return beside(other, self._results(frame_of(map(frame.to_series, self._read)), plain_text))
 
     def arrow(self, table: Any) -> Any:
-        import pyarrow as pa
-
         results = self._results(table.select(list(self._read)))
         scored = table.select(self._passed)
-        for name, column in zip(free_names(scored.column_names, results.columns), results, strict=True):
-            values = column.to_arrow()
-            scored = scored.append_column(
-                name, values if column.dtype.is_float() else values.cast(pa.large_string())
-            )
+        names = free_names(scored.column_names, results.columns)
+        for name, values in zip(names, self._map(_arrow_values, results, len(results)), strict=True):
+            scored = scored.append_column(name, values)
         return scored
 
     def pandas(self, frame: Any) -> Any:
@@ -98,11 +106,28 @@ class _Scorer:
         other = frame.iloc[:, self._passed]
         names = free_names(other.columns, results.columns)
         added = pd.DataFrame(
-            dict(zip(names, map(_pandas_values, results), strict=True)), frame.index, copy=False
+            dict(zip(names, self._map(_pandas_values, results, len(results)), strict=True)),
+            frame.index,
+            copy=False,
         )
         scored = pd.concat([other, added], axis=1)
         scored.attrs = frame.attrs
         return scored
+
+
+def _coded(column: pl.Series) -> tuple[list[str], pl.Series]:
+    """The distinct texts, and each row's position among them."""
+    names = column.dtype if isinstance(column.dtype, pl.Enum) else pl.Enum(column.drop_nulls().unique())
+    return names.categories.to_list(), column.cast(names).to_physical()
+
+
+def _arrow_values(column: pl.Series) -> Any:
+    import pyarrow as pa
+
+    if column.dtype.is_float():
+        return column.to_arrow()
+    names, codes = _coded(column)
+    return pa.array(names, pa.large_string()).take(codes.to_arrow())
 
 
 def _pandas_values(column: pl.Series) -> Any:
@@ -111,7 +136,6 @@ def _pandas_values(column: pl.Series) -> Any:
 
     if column.dtype.is_float():
         return column.to_numpy(writable=True)
-    names = column.dtype if isinstance(column.dtype, pl.Enum) else pl.Enum(column.drop_nulls().unique())
-    codes = column.cast(names).to_physical().cast(pl.Int32).fill_null(-1).to_numpy().astype(np.intp)
+    names, codes = _coded(column)
     # With the extra name, a column that is all empty is text too.
-    return pd.Index([*names.categories, ""]).array.take(codes, allow_fill=True)
+    return pd.Index([*names, ""]).array.take(codes.cast(pl.Int64).fill_null(-1).to_numpy(), allow_fill=True)

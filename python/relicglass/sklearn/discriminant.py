@@ -138,7 +138,7 @@ class LinearDiscriminantAnalysis(discriminant_analysis.LinearDiscriminantAnalysi
         return coef, -(projected**2).sum(axis=1) / 2 - coef @ self.xbar_
 
     def _least_squares(self, moments: Moments) -> tuple[FloatArray, FloatArray]:
-        return self._about_origin(np.linalg.lstsq(self.covariance_, self.means_.T)[0].T)
+        return self._about_origin(np.asarray(np.linalg.lstsq(self.covariance_, self.means_.T)[0].T))
 
     def _diagonalise(self, moments: Moments) -> tuple[FloatArray, FloatArray]:
         between = self._shrunk(moments.total / moments.counts.sum()) - self.covariance_

@@ -15,7 +15,7 @@ _FLOATS = (np.float64, np.float32)
 def as_table(X: Any, estimator: Any = None, least_rows: int = 1) -> Matrix:
     """Kernel input, without a copy of an array or a frame of floats."""
     is_plain = X.dtype in _FLOATS if type(X) is np.ndarray else hasattr(X, "columns")
-    shape = getattr(X, "shape", ())
+    shape: Any = getattr(X, "shape", ())
     if not (is_plain and len(shape) == 2 and shape[0] >= least_rows and shape[1] > 0):
         X = check_array(
             X,
