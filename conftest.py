@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from relicglass._core import runtime
 
-pytest_plugins = ["tests.postgres"]
+pytest_plugins = ["tests.postgres", "tests.workers"]
 
 settings.register_profile(
     "seeded",

@@ -14,6 +14,7 @@ import pytest
 
 import relicglass as rg
 from benchmarks.workloads import OXIDES, survey
+from tests.workers import local_cluster
 
 ROWS = 2_000_000
 SCORE = [sys.executable, "-m", "relicglass", "score"]
@@ -137,13 +138,11 @@ def test_frame(race, table, convert, floor):
 @pytest.mark.parametrize("rows", [8, ROWS])
 def test_dask_overhead(race, table, tmp_path, rows):
     """Workers on this machine's own processors gain nothing, so the difference is Dask's cost."""
-    from distributed import LocalCluster
-
     (tmp_path / "in").mkdir()
     for number, part in enumerate(table.head(rows).iter_slices(ROWS // 8)):
         part.write_csv(tmp_path / "in" / f"{number}.csv")
     shared, alone = tmp_path / "shared.csv", tmp_path / "alone.csv"
-    with LocalCluster(threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+    with local_cluster() as cluster:
         scheduler = ["--scheduler", cluster.scheduler_address]
         race(
             lambda: run(*SCORE, tmp_path / "in", "-o", shared, *scheduler, replacing=shared),

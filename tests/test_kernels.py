@@ -16,6 +16,7 @@ from benchmarks.workloads import gaussian
 from relicglass._core import learners
 from relicglass.models.simulation import simulate, simulate_survey
 from relicglass.numerics.arrays import encode_labels
+from relicglass.numerics.kmeans import center_distances
 
 X, GROUPS = simulate(20_011)
 WIDE = gaussian(333, 131)
@@ -57,6 +58,9 @@ KERNELS = {
     "k-means of many centres": lambda threads: rg.kmeans(X, 70, max_iter=6, threads=threads).labels,
     "k-means restarts": lambda threads: rg.kmeans(WIDE, 3, n_init=9, threads=threads).centers,
     "nearest centres": lambda threads: rg.kmeans(X[:67], 5).predict(X, threads=threads),
+    "centre distances": lambda threads: center_distances(X, X[:7], threads=threads),
+    "closure": lambda threads: rg.closure(X, threads=threads),
+    "log-ratios": lambda threads: rg.ilr(X + 1, threads=threads),
     "labels": lambda threads: encode_labels(np.arange(300_001) % 1001, 300_001, threads)[1],
     "fisher": lambda threads: rg.fisher(X, GROUPS, threads=threads).coef,
     "predict": lambda threads: rg.fisher(X[:999], GROUPS[:999]).predict(X, threads=threads),

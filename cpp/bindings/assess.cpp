@@ -21,8 +21,10 @@ TypePlan to_plan(py::handle fields, std::size_t cols) {
                 .offset = to_vector(fields.attr("offset")),
                 .subtypes = optional_map(fields.attr("subtypes"), cols)};
   for (const py::handle group : fields.attr("groups")) plan.groups.push_back(to_linear_map(group, cols));
-  if (plan.low.size() != cols + 1 || plan.high.size() != cols + 1 || plan.scale.size() != cols ||
-      plan.offset.size() != cols || (plan.weathering && plan.weathering->functions() != 2)) {
+  const auto is_square = [&](const LinearMap& group) { return group.functions() == cols; };
+  if (!std::all_of(plan.groups.begin(), plan.groups.end(), is_square) || plan.low.size() != cols + 1 ||
+      plan.high.size() != cols + 1 || plan.scale.size() != cols || plan.offset.size() != cols ||
+      (plan.weathering && plan.weathering->functions() != 2)) {
     throw InputError("a type's plan does not fit " + std::to_string(cols) + " columns");
   }
   return plan;

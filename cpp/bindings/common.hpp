@@ -64,6 +64,7 @@ void bind_runtime(py::module_ module);
 void bind_labels(py::module_ module);
 void bind_cells(py::module_ module);
 void bind_split(py::module_ module);
+void bind_composition(py::module_ module);
 void bind_linear(py::module_ module);
 void bind_fisher(py::module_ module);
 void bind_entropy(py::module_ module);

@@ -39,20 +39,33 @@ py::tuple fit(py::handle source, std::size_t clusters, const Optional& starts, s
                         found.occupied);
 }
 
-py::tuple nearest(py::handle source, const Array<double>& centers, bool with_distances, py::handle threads) {
-  const Matrix x = borrow_matrix(source);
+std::span<const double> centers_for(const Matrix& x, const Array<double>& centers) {
   if (centers.ndim() != 2 || centers.size() == 0 || static_cast<std::size_t>(centers.shape(1)) != x.cols) {
     throw InputError("expected at least one centre with the " + std::to_string(x.cols) + " columns of X");
   }
+  return {centers.data(), static_cast<std::size_t>(centers.size())};
+}
+
+py::tuple nearest(py::handle source, const Array<double>& centers, bool with_distances, py::handle threads) {
+  const Matrix x = borrow_matrix(source);
+  const std::span values = centers_for(x, centers);
   py::array_t<std::int32_t> labels(static_cast<py::ssize_t>(x.rows));
   py::array_t<double> squared(static_cast<py::ssize_t>(with_distances ? x.rows : 0));
   std::int32_t* label_target = labels.mutable_data();
   double* squared_target = with_distances ? squared.mutable_data() : nullptr;
-  const std::span values(centers.data(), static_cast<std::size_t>(centers.size()));
   run_kernel(threads, {}, [&](auto isa, Run& run) {
     nearest_centers<isa()>(x, values, label_target, squared_target, run);
   });
   return py::make_tuple(labels, squared);
+}
+
+py::array distances(py::handle source, const Array<double>& centers, py::handle threads) {
+  const Matrix x = borrow_matrix(source);
+  const std::span values = centers_for(x, centers);
+  py::array_t<double> found({x.rows, values.size() / x.cols});
+  double* target = found.mutable_data();
+  run_kernel(threads, {}, [&](auto isa, Run& run) { center_distances<isa()>(x, values, target, run); });
+  return found;
 }
 
 }  // namespace
@@ -60,6 +73,7 @@ py::tuple nearest(py::handle source, const Array<double>& centers, bool with_dis
 void bind_kmeans(py::module_ module) {
   module.def("fit", fit);
   module.def("nearest", nearest);
+  module.def("distances", distances);
 }
 
 }  // namespace relicglass::bindings

@@ -6,6 +6,7 @@ PYBIND11_MODULE(_core, module) {
   bind_labels(module.def_submodule("labels"));
   bind_cells(module.def_submodule("cells"));
   bind_split(module.def_submodule("split"));
+  bind_composition(module.def_submodule("composition"));
   bind_linear(module.def_submodule("linear"));
   bind_fisher(module.def_submodule("fisher"));
   bind_entropy(module.def_submodule("entropy"));

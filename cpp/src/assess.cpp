@@ -14,6 +14,8 @@ constexpr std::size_t kStretchRows = 1024;
 
 enum Result { kDistance, kBreach, kWeathered, kIndex, kSubtype, kResults };
 
+using Step = std::array<Doubles, kStepVectors>;
+
 class Assessor {
  public:
   Assessor(std::size_t cols, std::size_t functions) : cols_(cols), rows_(cols + 1), scores_(functions) {}
@@ -40,29 +42,65 @@ class Assessor {
   // Lanes past the last row keep earlier values, whose results are not written out.
   template <class T>
   void gather(const Matrix& x, const double* totals, std::span<const std::size_t> rows) {
-    const std::ptrdiff_t stride = x.row_stride;
-    for (std::size_t col = 0; col < cols_; ++col) {
-      const T* source = x.address<T>(0, col);
-      double* target = rows_.column(col);
+    const auto copy = [rows](const auto* source, std::ptrdiff_t stride, double* target) {
+#pragma GCC unroll 8
       for (const std::size_t row : rows) *target++ = source[static_cast<std::ptrdiff_t>(row) * stride];
+    };
+    for (std::size_t col = 0; col < cols_; ++col) {
+      prefetch_ahead(x.address<T>(rows.back(), col), 2 * kTileRows, 64);
+      copy(x.address<T>(0, col), x.row_stride, rows_.column(col));
     }
-    double* target = rows_.column(cols_);
-    for (const std::size_t row : rows) *target++ = totals[row];
+    copy(totals, 1, rows_.column(cols_));
   }
 
   void find_distance(const TypePlan& plan) {
     double* nearest = results_.column(kDistance);
     std::fill_n(nearest, kTileRows, std::numeric_limits<double>::infinity());
     for (const LinearMap& group : plan.groups) {
-      project(rows_, count_, group, scores_);
-      for (std::size_t row = 0; row < count_; row += kLanes) {
-        Doubles sum(0.0);
-        for (std::size_t f = 0; f < group.functions(); ++f) {
-          const Doubles coordinate = load(scores_.column(f) + row);
-          sum = xsimd::fma(coordinate, coordinate, sum);
+      for (std::size_t row = 0; row < count_; row += kStepRows) {
+        const Step squares = squared_lengths(group, row);
+        for (std::size_t v = 0; v < kStepVectors; ++v) {
+          double* least = nearest + row + v * kLanes;
+          store(least, xsimd::select(squares[v] < load(least), squares[v], load(least)));
         }
-        store(nearest + row, xsimd::select(sum < load(nearest + row), sum, load(nearest + row)));
       }
+    }
+  }
+
+  Step squared_lengths(const LinearMap& group, std::size_t row) {
+    const std::size_t cols = cols_;
+    double* centred = scores_.column(0);
+    for (std::size_t col = 0; col < cols; ++col) {
+      const Doubles center(group.center[col]);
+      for (std::size_t v = 0; v < kStepVectors; ++v) {
+        store(centred + col * kStepRows + v * kLanes, load(rows_.column(col) + row + v * kLanes) - center);
+      }
+    }
+    Step squares;
+    squares.fill(Doubles(0.0));
+    std::size_t axis = cols % 2;
+    if (axis == 1) add_axes<1>(centred, group.weights.data(), 1, squares);
+    for (; axis < cols; axis += 2) add_axes<2>(centred, &group.weights[axis * cols], axis + 2, squares);
+    return squares;
+  }
+
+  // Adds the squares along `kAxes` axes, whose weights are zero beyond `used` columns.
+  template <std::size_t kAxes>
+  [[gnu::always_inline]] void add_axes(const double* centred, const double* weights, std::size_t used,
+                                       Step& squares) const {
+    std::array<Step, kAxes> sums;
+    for (Step& sum : sums) sum.fill(Doubles(0.0));
+    std::size_t col = 0;
+    do {
+      for (std::size_t v = 0; v < kStepVectors; ++v) {
+        const Doubles value = load(centred + col * kStepRows + v * kLanes);
+        for (std::size_t axis = 0; axis < kAxes; ++axis) {
+          sums[axis][v] = xsimd::fma(value, Doubles(weights[axis * cols_ + col]), sums[axis][v]);
+        }
+      }
+    } while (++col < used);
+    for (const Step& sum : sums) {
+      for (std::size_t v = 0; v < kStepVectors; ++v) squares[v] = xsimd::fma(sum[v], sum[v], squares[v]);
     }
   }
 
@@ -71,13 +109,19 @@ class Assessor {
       Doubles rest = xsimd::max(load(rows_.column(cols_) + row), Doubles(plan.least_total));
       Doubles worst(0.0);
       Doubles breach(-1.0);
-      for (std::size_t col = 0; col <= cols_; ++col) {
-        const Doubles value = col < cols_ ? load(rows_.column(col) + row) : rest;
+      Doubles position(0.0);
+      const auto check = [&](Doubles value, std::size_t col) {
         const Doubles excess = xsimd::max(plan.low[col] - value, value - plan.high[col]);
-        breach = xsimd::select(excess > worst, Doubles(static_cast<double>(col)), breach);
+        breach = xsimd::select(excess > worst, position, breach);
         worst = xsimd::max(worst, excess);
+        position += 1.0;
+      };
+      for (std::size_t col = 0; col < cols_; ++col) {
+        const Doubles value = load(rows_.column(col) + row);
+        check(value, col);
         rest -= value;
       }
+      check(rest, cols_);
       store(results_.column(kBreach) + row, breach);
     }
   }
@@ -104,6 +148,7 @@ class Assessor {
       std::fill_n(results_.column(kSubtype), kTileRows, -1.0);
       return;
     }
+    const LinearMap& nearness = *plan.subtypes;
     for (std::size_t row = 0; row < count_; row += kLanes) {
       const auto is_weathered = load(results_.column(kWeathered) + row) > 0.5;
       Doubles sum(0.0);
@@ -118,9 +163,9 @@ class Assessor {
       for (std::size_t col = 0; col < cols_; ++col)
         store(rows_.column(col) + row, load(rows_.column(col) + row) * closing);
     }
-    project(rows_, count_, *plan.subtypes, scores_);
+    project(rows_, count_, nearness, scores_);
     for (std::size_t row = 0; row < count_; row += kLanes) {
-      store(results_.column(kSubtype) + row, largest_of(scores_, plan.subtypes->functions(), row).position);
+      store(results_.column(kSubtype) + row, largest_of(scores_, nearness.functions(), row).position);
     }
   }
 

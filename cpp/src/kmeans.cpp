@@ -1,6 +1,7 @@
 #include "relicglass/kmeans.hpp"
 
 #include <atomic>
+#include <exception>
 
 #include "kmeans/lloyd.hpp"
 #include "kmeans/seeding.hpp"
@@ -32,7 +33,7 @@ KMeansFit run_lloyd(Dataset& data, std::vector<double> start, const KMeansOption
 }
 
 void attempt_side_by_side(std::span<KMeansFit> fits, std::size_t first, const Attempt& attempt, Run& run) {
-  struct Stopped {};
+  struct Stopped : std::exception {};
   std::atomic<bool> is_stopping{false};
   run.parallel_for(fits.size(), [&](std::size_t index, std::size_t worker) {
     Run alone(1, [&](double) {

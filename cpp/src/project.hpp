@@ -7,10 +7,6 @@
 namespace relicglass {
 inline namespace RELICGLASS_ISA {
 
-// The rows that are worked on at once. A tile is padded to a multiple of it.
-inline constexpr std::size_t kStepVectors = 4;
-inline constexpr std::size_t kStepRows = kStepVectors * kLanes;
-
 template <std::size_t Functions>
 void project_some(const Tile& in, std::size_t count, const LinearMap& map, std::size_t first, Tile& out) {
   const std::size_t cols = map.center.size();

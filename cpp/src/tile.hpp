@@ -18,6 +18,10 @@ inline namespace RELICGLASS_ISA {
 // So few that the arithmetic on one tile overlaps the prefetch of the next.
 inline constexpr std::size_t kTileRows = 32;
 
+// The rows that are worked on at once. A tile is padded to a multiple of it.
+inline constexpr std::size_t kStepVectors = 4;
+inline constexpr std::size_t kStepRows = kStepVectors * kLanes;
+
 template <class T>
 inline Doubles load_as_doubles(const T* address) {
   if constexpr (std::is_same_v<T, double>) {
@@ -59,13 +63,27 @@ class Tile {
   double* column(std::size_t col) { return values_.data() + col * kStride; }
   const double* column(std::size_t col) const { return values_.data() + col * kStride; }
 
-  // Copies up to kTileRows rows. The last row is repeated up to a multiple of four vectors.
+  // Copies up to kTileRows rows. The last row is repeated up to a whole step.
   void fill(const Matrix& x, std::size_t first, std::size_t count) {
     x.is_float32 ? copy<float>(x, first, count) : copy<double>(x, first, count);
-    const std::size_t padded = round_up(count, 4 * kLanes);
+    const std::size_t padded = round_up(count, kStepRows);
     if (padded == count) return;
     for (std::size_t col = 0; col < x.cols; ++col) {
       std::fill(column(col) + count, column(col) + padded, column(col)[count - 1]);
+    }
+  }
+
+  // Writes the first `count` rows of the first `cols` columns, row by row.
+  void write_rows(std::size_t cols, std::size_t count, double* rows) const {
+    std::size_t row = 0;
+    for (; cols >= kLanes && row + kLanes <= count; row += kLanes) {
+      for (std::size_t next = 0; next < cols; next += kLanes) {
+        const std::size_t col = std::min(next, cols - kLanes);
+        transpose_square(column(col) + row, kStride, rows + row * cols + col, cols);
+      }
+    }
+    for (std::size_t col = 0; col < cols; ++col) {
+      for (std::size_t rest = row; rest < count; ++rest) rows[rest * cols + col] = column(col)[rest];
     }
   }
 

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from scipy.linalg import helmert
 from scipy.spatial.distance import pdist
 
 import relicglass as rg
@@ -58,3 +59,14 @@ def test_a_survey_brings_its_limits():
 def test_errors(call, words):
     with pytest.raises(rg.InputError, match=words):
         call()
+
+
+@pytest.mark.parametrize("columns", [2, 3, 9, 33])
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, pl.DataFrame])
+def test_every_instruction_set_gives_the_formulas(isa, columns, form):
+    parts = np.random.default_rng(columns).lognormal(sigma=5, size=(9001, columns))
+    logs, X = np.log(parts), form(parts)
+    assert_allclose(rg.closure(X), 100 * parts / parts.sum(axis=1, keepdims=True), rtol=1e-14)
+    assert_allclose(rg.clr(X), logs - logs.mean(axis=1, keepdims=True), atol=1e-13)
+    assert_allclose(rg.alr(X, 1), np.delete(logs, 1, axis=1) - logs[:, [1]], atol=1e-13)
+    assert_allclose(rg.ilr(X), logs @ helmert(columns).T, atol=1e-13)

@@ -10,6 +10,7 @@ from decimal import Decimal
 
 import openpyxl
 import polars as pl
+import pyarrow.parquet as pq
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -238,3 +239,13 @@ def test_results_never_overwrite_a_column():
     joined = append_columns(frame, pl.DataFrame({"status": ["ok"], "total": [2]}))
     assert joined.to_dicts() == [{**frame.row(0, named=True), "status_relicglass_2": "ok", "total": 2}]
     assert append_columns(pl.DataFrame(), SMALL).equals(SMALL)
+
+
+def test_an_enum_is_plain_text_in_parquet_and_can_be_filtered_on(tmp_path):
+    names = ["ok", "invalid_total", "unassigned", None]
+    write_table(
+        pl.DataFrame({"status": pl.Series(names, dtype=pl.Enum(names[:3]))}), path := tmp_path / "a.parquet"
+    )
+    assert pl.read_parquet(path).schema == {"status": pl.String}
+    assert pl.scan_parquet(path).filter(status="invalid_total").collect().height == 1
+    assert pq.read_table(path, filters=[("status", "=", "invalid_total")]).num_rows == 1

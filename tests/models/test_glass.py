@@ -13,11 +13,11 @@ from relicglass.chemistry.survey import Survey
 from relicglass.models.file import builtin_model, to_json
 from relicglass.models.fitting import fit_model
 from relicglass.models.options import FitOptions
-from relicglass.models.restoration import closed
 from relicglass.models.simulation import simulate
 from relicglass.models.subtypes import type_restoration
 from relicglass.models.training import training_table
 from relicglass.models.validation import folds
+from relicglass.numerics.shares import closed
 from relicglass.scoring.batch import score_batch
 
 MODEL = builtin_model()

@@ -9,7 +9,7 @@ from sklearn.cluster import KMeans
 import relicglass as rg
 from benchmarks.shapes import SHAPES, simulated
 from benchmarks.workloads import gaussian
-from relicglass.numerics.kmeans import fit_kmeans, inertia_about, nearest_centers
+from relicglass.numerics.kmeans import inertia_about, nearest_centers
 from tests.numerics.clustering_reference import assert_nearest, means_of
 
 
@@ -18,7 +18,10 @@ def assert_lloyd_steps(X, start, weights=None, steps=(1, 4, 11)):
     k = len(start)
     shares = np.ones(len(X)) if weights is None else weights
     for step in steps:
-        before, after = (fit_kmeans(X, k, start, 1, n, 0, 0, weights) for n in (step, step + 1))
+        before, after = (
+            rg.kmeans(X, k, init=start, max_iter=n, tol=0, sample_weight=weights, warn=False)
+            for n in (step, step + 1)
+        )
         assert_nearest(X, after.centers, after.labels)
         squares = ((X - after.centers[after.labels]) ** 2).sum(axis=1)
         assert after.inertia == pytest.approx(squares @ shares, rel=1e-10, abs=0)

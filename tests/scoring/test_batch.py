@@ -104,3 +104,9 @@ def test_restoring_needs_a_model_that_knows_weathering():
     table = simulate_survey(40).drop("weathered")
     with pytest.raises(rg.InputError, match="--weathered"):
         score(table, rg.fit(table), restore=True)
+
+
+def test_a_vague_record_of_weathering_leaves_that_row_to_the_model():
+    table = simulate_survey(40)
+    vague = table.with_columns(weathered=pl.lit("slightly"))
+    assert_frame_equal(score(vague, restore=True), score(table.drop("weathered"), restore=True))

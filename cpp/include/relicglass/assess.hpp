@@ -18,6 +18,7 @@ namespace relicglass {
 // One type's model, solved for the oxides that were measured.
 struct TypePlan {
   // For each group of the type, coordinates in which the limit of likeness is the unit sphere.
+  // Their weights are a square lower triangle, and their offsets are zero.
   std::vector<LinearMap> groups;
   // Bounds on each column, then on the rest: max(total, least_total) less the columns' sum.
   std::vector<double> low;

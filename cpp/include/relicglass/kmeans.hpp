@@ -7,7 +7,7 @@
 // An iteration costs O(rows) to check one bound a row (after Hamerly, "Making k-means even faster",
 // 2010), and for a row whose bound has expired, a search among the centres near its own (after
 // Newling and Fleuret, "Fast k-means with accurate bounds", 2016): O(k cols) at worst. Memory is a
-// float32 copy of the rows and 8 bytes a row.
+// copy of the rows in 16 or 32 bits, and 8 bytes a row.
 #pragma once
 
 #include <cstddef>
@@ -48,5 +48,9 @@ KMeansFit kmeans(const Matrix& x, const KMeansOptions& options, std::int32_t* la
 template <Isa>
 void nearest_centers(const Matrix& x, std::span<const double> centers, std::int32_t* labels, double* squared,
                      Run& run);
+
+// Writes rows x centres: the Euclidean distances.
+template <Isa>
+void center_distances(const Matrix& x, std::span<const double> centers, double* distances, Run& run);
 
 }  // namespace relicglass

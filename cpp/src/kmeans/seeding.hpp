@@ -57,6 +57,7 @@ class Seeder {
       present.blocks[row / kBlockRows] += weights_[row];
     }
     std::vector<Costs> tried;
+    tried.reserve(trials_);
     for (std::size_t trial = 0; trial < trials_; ++trial)
       tried.push_back({Buffer<double>(padded_rows_), present.blocks});
 

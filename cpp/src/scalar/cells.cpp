@@ -52,6 +52,8 @@ class ColumnReader {
   }
 
  private:
+  using Memo = std::pair<View, Cell>;
+
   static Cell from_double(const Chunk& chunk, std::size_t index) {
     const double value = static_cast<const double*>(chunk.cells)[index];
     return std::isfinite(value) ? Cell{number, value} : Cell{};
@@ -96,7 +98,7 @@ class ColumnReader {
   Output output_;
   decltype(&read_plain_cells<Isa::baseline>) read_plain_ =
       dispatch([](auto isa) { return &read_plain_cells<isa()>; });
-  std::array<std::pair<View, Cell>, 64> memo_{};
+  std::array<Memo, 64> memo_{};  // NOLINT(bugprone-invalid-enum-default-initialization): Cell sets its kind
 };
 
 }  // namespace

@@ -44,8 +44,10 @@ class Stripe {
     if (cols_ > kFewColumns) {
       alignas(64) std::array<double, kPanelRows> halves;
       center(panel, scratch, halves.data());
+      double* unrooted = nullptr;
       // Where one pair is close, more usually are.
-      while (first < rows_ && by_products(first, scratch, halves.data(), distances)) first += kPanelRows;
+      while (first < rows_ && by_products(first, scratch, halves.data(), distances, unrooted)) first += kPanelRows;
+      for (std::size_t row = 0; row < kTileSide; ++row) take_roots(unrooted + row * kStride);
     }
     for (; first < rows_; first += kPanelRows) by_differences(first, panel, distances);
   }
@@ -88,9 +90,17 @@ class Stripe {
     return xsimd::sqrt(square);
   }
 
-  // Returns false if a pair is close.
+  [[gnu::always_inline]] static void take_roots(double* squares) {
+    for (std::size_t half = 0; half < 2; ++half) {
+      store(squares + half * kLanes, root_of_positive(load(squares + half * kLanes), half));
+    }
+  }
+
+  // Returns false if a pair is close. Each tile is left as squares, at `unrooted`, and its roots are
+  // taken between the next tile's products, so that the divider and the multipliers work at once.
   [[gnu::always_inline]] bool by_products(std::size_t first, const double* panel, const double* halves,
-                                          double* distances) const {
+                                          double* distances, double*& unrooted) const {
+    const auto subtract_product = [](Doubles p, Doubles q, Doubles sum) { return xsimd::fnma(p, q, sum); };
     const double* own = &centered_[first * cols_];
     const std::array<Doubles, 2> own_halves{load(&halves_[first]), load(&halves_[first + kLanes])};
     std::array<Doubles, 2> least = own_halves;
@@ -99,14 +109,17 @@ class Stripe {
       for (std::size_t row = 0; row < kTileSide; ++row) {
         for (std::size_t half = 0; half < 2; ++half) tile[row][half] = own_halves[half] + halves[other + row];
       }
-      for_each_product(own, panel + other, tile,
-                       [](Doubles p, Doubles q, Doubles sum) { return xsimd::fnma(p, q, sum); });
+#pragma GCC unroll 4
+      for (std::size_t row = 0; row < kTileSide; ++row) {
+        if (unrooted != nullptr) take_roots(unrooted + row * kStride);
+        add_columns(own, panel + other, row * cols_ / kTileSide, (row + 1) * cols_ / kTileSide, tile, subtract_product);
+      }
+      unrooted = distances + other * kStride + first;
 #pragma GCC unroll 4
       for (std::size_t row = 0; row < kTileSide; ++row) {
         for (std::size_t half = 0; half < 2; ++half) {
           least[half] = xsimd::min(least[half], tile[row][half]);
-          store(distances + (other + row) * kStride + first + half * kLanes,
-                root_of_positive(tile[row][half], half));
+          store(unrooted + row * kStride + half * kLanes, tile[row][half]);
         }
       }
     }
@@ -118,7 +131,7 @@ class Stripe {
     for (std::size_t other = 0; other < kPanelRows; other += kTileSide) {
       Tile tile;
       for (std::size_t row = 0; row < kTileSide; ++row) tile[row] = {0.0, 0.0};
-      for_each_product(panels_ + first * cols_, panel + other, tile,
+      add_columns(panels_ + first * cols_, panel + other, 0, cols_, tile,
                        [](Doubles p, Doubles q, Doubles sum) { return xsimd::fma(p - q, p - q, sum); });
 #pragma GCC unroll 4
       for (std::size_t row = 0; row < kTileSide; ++row) {
@@ -131,9 +144,10 @@ class Stripe {
   }
 
   template <class Add>
-  [[gnu::always_inline]] void for_each_product(const double* own, const double* others, Tile& tile,
-                                               Add add) const {
-    const double* end = own + cols_ * kPanelRows;
+  [[gnu::always_inline]] static void add_columns(const double* own, const double* others, std::size_t from, std::size_t to, Tile& tile, Add add) {
+    const double* end = own + to * kPanelRows;
+    own += from * kPanelRows;
+    others += from * kPanelRows;
     do {
       const std::array<Doubles, 2> values{load(own), load(own + kLanes)};
       for (std::size_t row = 0; row < kTileSide; ++row) {

@@ -54,15 +54,18 @@ def as_labels(column: pl.Series) -> pl.Series:
     return labels.replace("", None) if "" in tidy else labels
 
 
-def as_flags(column: pl.Series) -> pl.Series:
-    """True for words such as yes, 1, weathered and 风化; false for their opposites; null for a blank."""
+def as_flags(column: pl.Series, strict: bool = True) -> pl.Series:
+    """True for words such as yes, 1, weathered and 风化; false for their opposites; null for a blank.
+
+    Any other word is refused or, without `strict`, is null.
+    """
     labels = as_labels(column)
     meanings: dict[str, bool | None] = {}
     for label in labels.unique(maintain_order=True).drop_nulls():
         key = key_of(label.removesuffix(".0")).replace("-", "")
         if key in vocabulary.YES | vocabulary.NO:
             meanings[label] = key in vocabulary.YES
-        elif key not in vocabulary.NOT_MEASURED | vocabulary.BLANKS | {"?", "unknown"}:
+        elif strict and key not in vocabulary.NOT_MEASURED | vocabulary.BLANKS | {"?", "unknown"}:
             raise InputError(
                 f"the column {column.name!r} must hold yes or no (or 1 or 0, weathered or unweathered, "
                 f"风化 or 无风化), but it holds {label!r}"

@@ -117,7 +117,7 @@ class Layout(NamedTuple):
     @property
     def needed(self) -> list[str]:
         """The columns that `apply` reads. It can do without the rest."""
-        about_rows = filter(None, (self.units_column, *self.summary_columns))
+        about_rows = [name for name in (self.units_column, *self.summary_columns) if name is not None]
         return [source.column for source in self.sources] + list(dict.fromkeys(about_rows))
 
     def read_sources(

@@ -3,21 +3,25 @@
 Every function takes an array, a frame of numbers or a `Survey`, and returns an array.
 """
 
-from typing import Any
+from numbers import Integral
+from typing import Any, Literal
 
 import numpy as np
 
+from relicglass._core import composition as core
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import InputError
-from relicglass.numerics.arrays import FloatArray, as_array, column_names
+from relicglass.numerics.arrays import FloatArray, Matrix, as_array, as_matrix, column_names, shape_of
 
 
-def closure(X: Any, total: float = 100.0) -> FloatArray:
+def closure(X: Any, total: float = 100.0, *, threads: int | None = None) -> FloatArray:
     """Each row scaled to sum to `total`."""
-    parts = _as_parts(X)
     if not 0 < total < np.inf:
         raise InputError(f"total must be a positive number; received {total}")
-    return _like(X, parts * (total / _row_sums(parts)))
+    closed, is_proper = core.close(_as_rows(X), total, threads)
+    if not is_proper:
+        _row_sums(_as_parts(X))
+    return _like(X, closed)
 
 
 def smallest_positive(X: Any) -> FloatArray:
@@ -61,40 +65,56 @@ def replace_zeros(X: Any, limits: Any = None, fraction: float = 0.65) -> FloatAr
     return _like(X, parts * kept + added)
 
 
-def clr(X: Any) -> FloatArray:
+def clr(X: Any, *, threads: int | None = None) -> FloatArray:
     """Centred log-ratios: the log of each part over the row's geometric mean."""
-    return _like(X, _centred_logs(X))
+    return _log_ratios(X, _as_rows(X), "clr", 0, threads)
 
 
-def alr(X: Any, reference: int | str = -1) -> FloatArray:
+def alr(X: Any, reference: int | str = -1, *, threads: int | None = None) -> FloatArray:
     """Additive log-ratios: the log of each other part over `reference`, a column's position or name."""
-    logs = _logs(X)
-    names, width = _names(X), logs.shape[1]
-    position = names.index(reference) if reference in names else reference
-    if isinstance(position, str) or not -width <= position < width:
+    rows = _as_rows(X)
+    width = shape_of(rows)[1]
+    position = (
+        _names(X).index(reference) if isinstance(reference, str) and reference in _names(X) else reference
+    )
+    if not isinstance(position, Integral) or not -width <= int(position) < width:
         raise InputError(f"the reference {reference!r} is not one of the {width} columns")
-    return _like(X, np.delete(logs, position, axis=1) - logs[:, [position]])
+    return _log_ratios(X, rows, "alr", int(position) % width, threads)
 
 
-def ilr(X: Any) -> FloatArray:
+def ilr(X: Any, *, threads: int | None = None) -> FloatArray:
     """Isometric log-ratios (Egozcue et al. 2003), which keep the distances between centred log-ratios.
 
     Coordinate i is sqrt(i / (i + 1)) times the log of the first i parts' geometric mean over part i + 1.
     """
-    logs = _centred_logs(X)
-    count = np.arange(1, logs.shape[1])
-    return _like(X, np.sqrt(count / (count + 1)) * (logs[:, :-1].cumsum(axis=1) / count - logs[:, 1:]))
+    return _log_ratios(X, _as_rows(X), "ilr", 0, threads)
 
 
-def _as_parts(X: Any) -> FloatArray:
+def _log_ratios(
+    X: Any, rows: Matrix, kind: Literal["clr", "alr", "ilr"], reference: int, threads: int | None
+) -> FloatArray:
+    ratios, is_proper = core.log_ratios(rows, kind, reference, threads)
+    if not is_proper:
+        row, column = np.argwhere(_as_parts(X) == 0)[0]
+        raise InputError(
+            f"{_name_of(X, column)} is zero in row {row}, which has no log; call replace_zeros first"
+        )
+    return _like(X, ratios)
+
+
+def _as_rows(X: Any) -> Matrix:
     if isinstance(X, Survey):
         if gaps := [column.name for column in X.reported if column.has_nulls()]:
             raise InputError(
                 f"{', '.join(gaps)} were not measured in every row; select complete rows or columns"
             )
-        X = X.reported
-    parts = as_array(X)
-    parts = parts.T if _is_one_row(X) else parts
+        return as_matrix(X.reported)
+    return as_matrix(np.asarray(X)[None] if _is_one_row(X) else X)
+
+
+def _as_parts(X: Any) -> FloatArray:
+    """Refuses what is not finite, or is negative."""
+    parts = as_array(_as_rows(X))
     if parts.min() < 0:
         row, column = np.argwhere(parts < 0)[0]
         raise InputError(
@@ -108,24 +128,6 @@ def _row_sums(parts: FloatArray) -> FloatArray:
     if not sums.all():
         raise InputError(f"row {sums.argmin()} is all zeros, so it is no composition")
     return sums
-
-
-def _logs(X: Any) -> FloatArray:
-    parts = _as_parts(X)
-    if parts.shape[1] < 2:
-        raise InputError("a log-ratio needs at least two parts")
-    if not parts.all():
-        row, column = np.argwhere(parts == 0)[0]
-        raise InputError(
-            f"{_name_of(X, column)} is zero in row {row}, which has no log; call replace_zeros first"
-        )
-    return np.log(parts)
-
-
-def _centred_logs(X: Any) -> FloatArray:
-    logs = _logs(X)
-    logs -= logs.mean(axis=1, keepdims=True)
-    return logs
 
 
 def _is_one_row(X: Any) -> bool:

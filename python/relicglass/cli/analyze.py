@@ -8,7 +8,7 @@ import typer
 
 from relicglass.chemistry.options import ReadOptions
 from relicglass.cli.common import Seed, Threads, Totals, new_app, parse_totals, progress_bar
-from relicglass.cli.fitting import Group, Label, Weathered
+from relicglass.cli.fitting import Group, Label, Oxides, Weathered, parse_oxides
 from relicglass.cli.reading import with_reading_options
 from relicglass.errors import InputError
 from relicglass.models.options import METHODS
@@ -30,10 +30,7 @@ def analyze(
         str | None, typer.Option(metavar="FILE", help="Analyses to classify, besides the rows with no label.")
     ] = None,
     totals: Totals = None,
-    oxides: Annotated[
-        str | None,
-        typer.Option(metavar="NAMES", help="The oxides to use, with commas between them. Default: all."),
-    ] = None,
+    oxides: Oxides = None,
     methods: Annotated[
         str, typer.Option(metavar="NAMES", help="The classifiers to compare, with commas between them.")
     ] = ",".join(METHODS),
@@ -78,7 +75,7 @@ def analyze(
             weathered=weathered,
             unknowns=unknowns,
             totals=parse_totals(totals),
-            oxides=None if oxides is None else tuple(oxides.replace(",", " ").split()),
+            oxides=parse_oxides(oxides),
             methods=chosen,
             linkage=linkage,
             subtypes=_subtype_counts(subtypes or []),

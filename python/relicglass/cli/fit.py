@@ -8,7 +8,7 @@ import typer
 
 from relicglass.chemistry.options import ReadOptions
 from relicglass.cli.common import Seed, Totals, new_app, parse_totals, progress_bar
-from relicglass.cli.fitting import Group, Label, Weathered
+from relicglass.cli.fitting import Group, Label, Oxides, Weathered, parse_oxides
 from relicglass.cli.reading import with_reading_options
 from relicglass.cli.sources import Query, Scheduler, SourceNames, TableName
 from relicglass.io.sources import Sources
@@ -42,10 +42,7 @@ def fit(
         ),
     ] = None,
     priors: Annotated[PriorsName, typer.Option(help="How common each type is taken to be.")] = "shares",
-    oxides: Annotated[
-        str | None,
-        typer.Option(metavar="NAMES", help="The oxides to use, with commas between them. Default: all."),
-    ] = None,
+    oxides: Oxides = None,
     totals: Totals = None,
     subtypes: Annotated[
         int | None, typer.Option(metavar="K", help="Sub-types in each type. Default: chosen by silhouette.")
@@ -80,7 +77,7 @@ def fit(
         transform=transform,
         detection_limit=detection_limit,
         priors=priors,
-        oxides=None if oxides is None else tuple(oxides.replace(",", " ").split()),
+        oxides=parse_oxides(oxides),
         totals=parse_totals(totals),
         subtypes=subtypes,
         raw_subtypes=raw_subtypes,

@@ -25,3 +25,11 @@ Weathered = Annotated[
         help="The column that says, yes or no, whether a spot is weathered; or 'none'. Default: one named weathered.",
     ),
 ]
+Oxides = Annotated[
+    str | None,
+    typer.Option(metavar="NAMES", help="The oxides to use, with commas between them. Default: all."),
+]
+
+
+def parse_oxides(text: str | None) -> tuple[str, ...] | None:
+    return None if text is None else tuple(text.replace(",", " ").split())

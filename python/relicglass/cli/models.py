@@ -14,7 +14,7 @@ app = new_app(
 
     \b
     Examples:
-      relicglass models add antwerp model.json --description 'Four groups of Antwerp glass'
+      relicglass models add beads beads.json -d 'Beads by site'
       relicglass models list
     """
 )

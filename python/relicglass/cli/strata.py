@@ -21,8 +21,8 @@ app = new_app(
 
     \b
     Examples:
-      relicglass strata fit core.csv --label layer --depth depth -o layers.json
-      relicglass strata assign new_core.csv --model layers.json --depth depth -o assigned.csv
+      relicglass strata fit section.csv --label formation -o section.json
+      relicglass strata assign wells.csv --model section.json -o layers.csv
     """
 )
 

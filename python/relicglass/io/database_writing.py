@@ -8,9 +8,9 @@ import polars as pl
 
 from relicglass.chemistry.labels import find_name
 from relicglass.errors import OutputError
-from relicglass.io.cells import flatten, frame_of
 from relicglass.io.database import Database, connect, distinct_names, quote, redact
 from relicglass.io.database_reading import ROW_COLUMN, Origin
+from relicglass.io.plain import flatten, frame_of
 
 _POSTGRES_NAME_BYTES = 63
 _POSTGRES_TYPES = {pl.Boolean: "boolean", pl.Date: "date", pl.Time: "time", pl.Binary: "bytea"}

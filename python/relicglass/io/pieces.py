@@ -10,7 +10,7 @@ import polars as pl
 
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import InputError
-from relicglass.io.cells import flatten, frame_of
+from relicglass.io.plain import flatten, frame_of
 from relicglass.io.reading import Layout, ReadOptions, open_table
 
 Result = TypeVar("Result")

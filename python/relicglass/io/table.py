@@ -31,7 +31,7 @@ TABLE_SUFFIXES = (
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet"),
 )
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
-_BATCH_CELLS = 1 << 21
+_BATCH_CELLS = 2_000_000
 
 
 class Table:

@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 import polars as pl
 
-from relicglass.io.cells import flatten, frame_of
+from relicglass.io.plain import flatten, frame_of
 
 # Excel with an East Asian input language also acts on the full-width signs.
 _FORMULA_START = r"^[\x00- ]*[=+\-@＝＋－＠]"

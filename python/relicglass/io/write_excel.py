@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from relicglass.errors import OutputError
-from relicglass.io.cells import flatten, frame_of
+from relicglass.io.plain import flatten, frame_of
 
 MAX_ROWS = 1_048_575
 MAX_COLUMNS = 16_384

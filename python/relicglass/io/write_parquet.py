@@ -1,5 +1,6 @@
 """Batches to one Parquet file, without holding them all."""
 
+import io
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from queue import Queue
@@ -7,6 +8,8 @@ from threading import Thread
 from typing import BinaryIO
 
 import polars as pl
+
+from relicglass.io.plain import plain_text
 
 
 def write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
@@ -23,9 +26,8 @@ def write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
 
     def sink() -> None:
         try:
-            pl.io.plugins.register_io_source(lambda *_: handed_over(), schema=first.schema).sink_parquet(
-                file, compression_level=1
-            )
+            rows = pl.io.plugins.register_io_source(lambda *_: handed_over(), schema=first.schema)
+            rows.sink_parquet(file, compression_level=1, metadata=_metadata_of(plain_text(first.clear())))
         except BaseException as error:
             failures.append(error)
             for _ in handed_over():
@@ -43,3 +45,9 @@ def write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
         thread.join()
     if failures:
         raise OSError(str(failures[0])) from failures[0]
+
+
+def _metadata_of(empty: pl.DataFrame) -> dict[str, str]:
+    """The schema that readers go by. An Enum is stored as text is, but needs no search for its dictionary."""
+    empty.write_parquet(buffer := io.BytesIO())
+    return pl.read_parquet_metadata(buffer.getvalue())

@@ -12,7 +12,7 @@ import polars as pl
 
 from relicglass.errors import OutputError
 from relicglass.io.atomic import Destination, atomic_file, is_stream
-from relicglass.io.cells import frame_of, plain_text
+from relicglass.io.plain import frame_of, plain_text
 from relicglass.io.write_csv import encode_csv, write_csv
 from relicglass.io.write_excel import collect_sheet, require_sheet_size, write_sheets
 from relicglass.io.write_parquet import write_parquet
@@ -32,8 +32,10 @@ def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: Destination)
 def encoder_for(path: Destination) -> Callable[[pl.DataFrame], Any]:
     """The part of writing a batch that any thread or machine can do. Its results go to `write_encoded`."""
     suffix = Path(path).suffix.lower()
-    if suffix in (_EXCEL, *_PARQUET):
+    if suffix == _EXCEL:
         return plain_text
+    if suffix in _PARQUET:
+        return pl.DataFrame.clone
     return partial(encode_csv, separator=_SEPARATORS.get(suffix, ","))
 
 

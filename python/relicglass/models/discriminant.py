@@ -59,6 +59,9 @@ class Discriminant(Stored, frozen=True):
         functions = _functions(self, measured)
         if functions is None:
             return np.tile(self.priors, (rows, 1))
+        if self.transform == "sqrt":
+            # The kernel takes the roots as it reads, which saves a copy of the table.
+            return functions.softmax(columns, threads, roots=True)
         total = float(self.counts @ self.means[:, measured].sum(axis=1) / self.counts.sum())
         return functions.softmax(
             transformed(columns, self.transform, self.floors[list(measured)], total), threads
@@ -117,7 +120,7 @@ def fit_discriminant(training: Training, moments: Moments | None = None) -> Disc
     )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def _functions(model: Discriminant, measured: Measured) -> LinearMap | None:
     """The classification functions over the measured oxides, or None if none of them tells anything."""
     basis = np.eye(len(measured))[np.isin(measured, model.selected)]

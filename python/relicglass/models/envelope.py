@@ -121,7 +121,7 @@ def _whitening(covariances: FloatArray, floors: FloatArray) -> FloatArray:
     """Each covariance is shrunk halfway to its diagonal, floored, and factored."""
     diagonals = covariances.diagonal(axis1=1, axis2=2) / 2 + floors**2
     regular = covariances / 2 + diagonals[:, :, None] * np.eye(floors.shape[1])
-    return np.asarray(np.linalg.inv(np.linalg.cholesky(regular)))
+    return np.tril(np.linalg.inv(np.linalg.cholesky(regular)))
 
 
 def _ranges(values: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -1,6 +1,7 @@
 """The glass model: type, likeness, weathering and sub-type from oxides."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,6 +20,8 @@ from relicglass.models.tree_classifiers import BoostedTrees, SingleTree, VotingT
 from relicglass.numerics.arrays import Codes, FloatArray
 
 Learner: TypeAlias = BoostedTrees | SingleTree | VotingTrees | GeneticNetwork
+
+_REMEMBERED_BYTES = 128 << 20
 
 
 class Validation(Stored, frozen=True):
@@ -108,17 +111,20 @@ class GlassModel(Model, frozen=True, tag="glass"):
             )
         rows = len(columns[0])
         totals = np.zeros(rows) if totals is None else totals
-        kinds = (np.int32, float, float, np.int32, float, float, np.int32, bool)
-        whole = [np.zeros(rows, dtype=kind) for kind in kinds]
+        parts = []
         for measured, places in patterns(columns):
-            if plans := type_plans(self, measured):
+            if plans := _planner(self)(measured):
                 own = tuple(column[places] for column in columns)
                 part = self._assess_alike(own, totals[places], measured, plans, threads)
                 if isinstance(places, slice):
                     return part
-                for target, source in zip(whole, part, strict=True):
-                    target[places] = source
-        return Assessment(*whole)
+                parts.append((places, part))
+        kinds = (np.int32, float, float, np.int32, float, float, np.int32, bool)
+        whole = Assessment._make(np.zeros(rows, dtype=kind) for kind in kinds)
+        for places, part in parts:
+            for target, source in zip(whole, part, strict=True):
+                target[places] = source
+        return whole
 
     def _assess_alike(
         self,
@@ -141,8 +147,15 @@ class GlassModel(Model, frozen=True, tag="glass"):
         return found._replace(breach=np.array([*measured, len(columns), -1], dtype=np.int32)[found.breach])
 
 
-@lru_cache(maxsize=4096)
-def type_plans(model: GlassModel, measured: Measured) -> list[TypePlan]:
+@lru_cache(maxsize=8)
+def _planner(model: GlassModel) -> Callable[[Measured], list[TypePlan]]:
+    """`_type_plans`, remembering as many patterns as fit in a fixed amount of memory."""
+    groups = sum(len(glass.envelope.weathered) for glass in model.types)
+    plan_bytes = groups * (8 * len(model.oxides) ** 2 + 2000)
+    return lru_cache(maxsize=1 + _REMEMBERED_BYTES // plan_bytes)(partial(_type_plans, model))
+
+
+def _type_plans(model: GlassModel, measured: Measured) -> list[TypePlan]:
     """Each type solved for the measured oxides; none if those are too few."""
     if not model.discriminant.can_tell_apart(measured):
         return []

@@ -1,5 +1,8 @@
 """What the trees and the networks share: their training rows, and values that were not measured."""
 
+# Evaluating the annotations would import numpy.random, which scoring has no other use for.
+from __future__ import annotations
+
 from typing import Any, Self
 
 import numpy as np
@@ -109,14 +112,6 @@ def prepare(
     inputs = Inputs.fit(table[rows])
     numbered_groups = np.unique(groups[rows], return_inverse=True)[1]
     return inputs, Examples(inputs.complete(table[rows])[0], codes[rows], classes, numbered_groups)
-
-
-def as_shares(parts: FloatArray) -> FloatArray:
-    """Divides each row by its total, in place. A row of zeros stays one."""
-    # Adding column by column fixes the order of rounding, whatever the table's size and layout.
-    totals = sum(parts.T, np.zeros(len(parts)))
-    parts /= np.where(totals > 0, totals, 1)[:, None]
-    return parts
 
 
 def _as_table(values: Any) -> FloatArray:

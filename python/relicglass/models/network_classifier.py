@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from relicglass.models.learning import as_shares, prepare, require_numbers, training_table
+from relicglass.models.learning import prepare, require_numbers, training_table
 from relicglass.models.network import Network
 from relicglass.models.stored import Numbers, Stored
-from relicglass.numerics.arrays import FloatArray
-from relicglass.numerics.kmeans import whole_number
+from relicglass.numerics.arrays import FloatArray, whole_number
+from relicglass.numerics.shares import closed
 
 POPULATION = 10
 GENERATIONS = 6
@@ -50,7 +50,7 @@ class GeneticNetwork(Stored, frozen=True, tag="gabp"):
             outputs = np.column_stack([np.maximum(1 - outputs, np.finfo(float).tiny), outputs])
         if not all(self.trained):
             outputs *= self.trained
-        return as_shares(outputs)
+        return closed(outputs, 1.0)
 
 
 def fit_gabp(

@@ -1,14 +1,18 @@
 """Restoration by a network that maps weathered compositions of one glass type to unweathered ones."""
 
+# Evaluating the annotations would import numpy.random, which scoring has no other use for.
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
 
 from relicglass.errors import InputError
-from relicglass.models.learning import Inputs, as_shares, require_numbers, training_table
+from relicglass.models.learning import Inputs, require_numbers, training_table
 from relicglass.models.network import Network
 from relicglass.models.stored import Numbers, Stored
 from relicglass.numerics.arrays import FloatArray
+from relicglass.numerics.shares import closed
 
 _HIDDEN = 8
 _PAIRS = 500
@@ -36,7 +40,7 @@ class NetworkRestoration(Stored, frozen=True, tag="network"):
     def restore(self, values: Any, threads: int | None = None) -> FloatArray:
         """The compositions before weathering: non-negative, and closed to 100."""
         filled, _ = self.network.inputs.complete(values, threads)
-        return 100 * as_shares(self.network.apply(_closed(filled), threads) * self.ceilings)
+        return closed(self.network.apply(closed(filled.clip(0)), threads) * self.ceilings)
 
 
 def fit_network_restoration(weathered: Any, unweathered: Any, seed: int) -> NetworkRestoration:
@@ -61,8 +65,4 @@ def _draw(table: FloatArray, rng: np.random.Generator) -> tuple[Inputs, FloatArr
     """One side of the pairs, completed and closed: rows in random order, each about equally often."""
     rows = table[rng.permutation(len(table))[:_PAIRS]]
     inputs = Inputs.fit(rows)
-    return inputs, _closed(inputs.complete(rows)[0])[rng.permutation(_PAIRS) % len(rows)]
-
-
-def _closed(values: FloatArray) -> FloatArray:
-    return 100 * as_shares(values.clip(0))
+    return inputs, closed(inputs.complete(rows)[0].clip(0))[rng.permutation(_PAIRS) % len(rows)]

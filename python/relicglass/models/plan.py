@@ -7,11 +7,12 @@ import numpy as np
 from relicglass.models.envelope import UNBOUNDED, Envelope
 from relicglass.models.measured import Measured
 from relicglass.models.network_restoration import NetworkRestoration
-from relicglass.models.restoration import Restoration, closed
+from relicglass.models.restoration import Restoration
 from relicglass.models.stored import Numbers, Stored, require_shape
 from relicglass.models.weathering import Weathering
 from relicglass.numerics.arrays import FloatArray
 from relicglass.numerics.linear import LinearMap
+from relicglass.numerics.shares import closed
 
 
 class TypePlan(NamedTuple):

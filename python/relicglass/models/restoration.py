@@ -8,6 +8,7 @@ import numpy as np
 
 from relicglass.models.stored import Numbers, Stored, require_shape
 from relicglass.numerics.arrays import FloatArray
+from relicglass.numerics.shares import closed
 
 # About the detection limit, in wt%. It keeps the ratio of two traces near 1.
 _TRACE = 0.1
@@ -53,10 +54,3 @@ def fit_restoration(weathered: FloatArray, unweathered: FloatArray) -> Restorati
     scale = np.minimum(factors, _LARGEST_FACTOR)
     offset = (factors - scale) * means[1] * weathered.sum(axis=1).mean() / 100
     return Restoration(scale, offset, np.sqrt(before).std(axis=0, ddof=1) * np.sqrt(1 + 1 / len(before)))
-
-
-def closed(values: FloatArray) -> FloatArray:
-    """Each row's measured oxides scaled to sum to 100. A row of zeros stays one."""
-    # Adding column by column fixes the order of rounding, whatever the table's size and layout.
-    totals = sum((np.nan_to_num(column) for column in values.T), np.zeros(len(values)))
-    return values * (100 / np.where(totals > 0, totals, 100))[:, None]

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from relicglass.models.file import builtin_model
 from relicglass.models.glass import GlassModel
-from relicglass.models.restoration import closed
 from relicglass.numerics.arrays import FloatArray
+from relicglass.numerics.shares import closed
 
 _DETECTION_LIMIT = 0.05
 _SPOTS_A_RELIC = 2

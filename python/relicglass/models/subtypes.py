@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from relicglass.models.restoration import Restoration, closed, fit_restoration
+from relicglass.models.restoration import Restoration, fit_restoration
 from relicglass.models.training import Training
 from relicglass.numerics.arrays import FloatArray
+from relicglass.numerics.shares import closed
 
 _MOST_SUBTYPES = 6
 _FEWEST_MEMBERS = 3

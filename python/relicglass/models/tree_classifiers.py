@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from relicglass.errors import InputError
 from relicglass.models.forest import Forest
-from relicglass.models.learning import as_shares, prepare, require_numbers
+from relicglass.models.learning import prepare, require_numbers
 from relicglass.models.stored import Numbers, Stored
-from relicglass.numerics.arrays import FloatArray
-from relicglass.numerics.kmeans import whole_number
+from relicglass.numerics.arrays import FloatArray, whole_number
+from relicglass.numerics.shares import closed
 
 _MAX_CLASSES = 100_000
 # The log-odds of a class that had no training row: its probability rounds to 0.
@@ -111,7 +111,7 @@ class BoostedTrees(_Trees, frozen=True, tag="boosted"):
         odds -= _row_maxima(odds)[:, None]
         with np.errstate(under="ignore"):
             np.exp(odds, out=odds)
-        return as_shares(odds)
+        return closed(odds, 1.0)
 
 
 def fit_tree(

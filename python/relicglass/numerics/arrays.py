@@ -1,5 +1,6 @@
 """A caller's arrays, frames and labels in the forms that the kernels take."""
 
+import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -81,6 +82,13 @@ def as_fitted_matrix(X: Any, names: tuple[str, ...] | None, columns: int) -> Mat
     if (received := shape_of(matrix)[1]) != columns:
         raise InputError(f"X has {received} columns, but the model was fitted on {columns}")
     return matrix
+
+
+def whole_number(value: Any, name: str, least: int = 1) -> int:
+    """An argument that must be an integer of at least `least`."""
+    if hasattr(value, "__index__") and least <= operator.index(value) < 2**64:
+        return operator.index(value)
+    raise InputError(f"{name} must be a whole number of at least {least}; received {value!r}")
 
 
 def encode_labels(y: Any, rows: int, threads: int | None = None) -> tuple[NDArray[Any], Codes]:

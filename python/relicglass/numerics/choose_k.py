@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relicglass.errors import InputError
-from relicglass.numerics.arrays import Codes, FloatArray, Progress, as_array
-from relicglass.numerics.kmeans import fit_kmeans, whole_number
+from relicglass.numerics.arrays import Codes, FloatArray, Progress, as_array, whole_number
+from relicglass.numerics.kmeans import kmeans
 from relicglass.numerics.silhouette import SilhouetteEstimate, sample_rows, silhouette_samples
 from relicglass.numerics.ward import cut, ward
 
@@ -76,7 +76,7 @@ def choose_k(
     if best is None:
         raise _too_few_rows(wanted[0])
     tried = np.array(wanted[: len(inertia)])
-    total = fit_kmeans(values, 1, init=values[:1], threads=threads).inertia
+    total = kmeans(values, 1, init=values[:1], threads=threads).inertia
     return KChoice(
         k=best[1],
         elbow=_elbow(np.array([1, *tried]), np.array([total, *inertia])),
@@ -129,7 +129,7 @@ def _prepare(
     starts = usual_starts if n_init is None else n_init
 
     def fit(k: int, report: Progress) -> tuple[Codes, float] | None:
-        found = fit_kmeans(values, k, n_init=starts, seed=seed, threads=threads, progress=report)
+        found = kmeans(values, k, n_init=starts, seed=seed, threads=threads, progress=report, warn=False)
         return (found.labels, found.inertia) if found.n_occupied == k else None
 
     return fit

@@ -1,5 +1,8 @@
 """The rows that a learner trains on and tunes with."""
 
+# Evaluating the annotations would import numpy.random, which scoring has no other use for.
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,6 +1,5 @@
 """k-means by Lloyd's iteration."""
 
-import operator
 import secrets
 import warnings
 from dataclasses import dataclass, field
@@ -21,6 +20,7 @@ from relicglass.numerics.arrays import (
     as_matrix,
     column_names,
     shape_of,
+    whole_number,
 )
 
 _LARGEST_WEIGHT = 1e100
@@ -62,33 +62,16 @@ def kmeans(
     sample_weight: Any = None,
     threads: int | None = None,
     progress: Progress = None,
+    warn: bool = True,
 ) -> KMeansResult:
     """Cluster the rows of X around k centres, keeping the best of `n_init` starts.
 
     `init` is "k-means++" (greedy), "random" (k rows), or a k x columns array, which is used once. From the
     same centres the labels, centres and iterations are scikit-learn's. It stops when no label changes, or
     when the centres' squared steps total at most `tol` times the columns' mean variance. One `seed` gives
-    the same bits on any number of threads; None gives a new start each time.
+    the same bits on any number of threads; None gives a new start each time. With `warn`, it warns
+    if clusters are left empty.
     """
-    result = fit_kmeans(X, k, init, n_init, max_iter, tol, seed, sample_weight, threads, progress)
-    if result.n_occupied < k:
-        warnings.warn(result.shortfall(), RelicglassWarning, stacklevel=2)
-    return result
-
-
-def fit_kmeans(
-    X: Any,
-    k: int,
-    init: Any = "k-means++",
-    n_init: int = 1,
-    max_iter: int = 300,
-    tol: float = 1e-4,
-    seed: int | None = 0,
-    sample_weight: Any = None,
-    threads: int | None = None,
-    progress: Progress = None,
-) -> KMeansResult:
-    """`kmeans` without the warning, for callers that look at `n_occupied` themselves."""
     matrix = as_matrix(X)
     rows, columns = shape_of(matrix)
     k = whole_number(k, "k")
@@ -106,7 +89,10 @@ def fit_kmeans(
         raise InputError(f"tol must be a number of at least 0; received {tol!r}")
     max_iter = whole_number(max_iter, "max_iter")
     found = core.fit(matrix, k, starts, n_init, max_iter, tol, seed % 2**32, weights, threads, progress)
-    return KMeansResult(*found, column_names(X))
+    result = KMeansResult(*found, column_names(X))
+    if warn and result.n_occupied < k:
+        warnings.warn(result.shortfall(), RelicglassWarning, stacklevel=2)
+    return result
 
 
 def nearest_centers(X: Any, centers: Any, *, threads: int | None = None) -> Codes:
@@ -114,18 +100,16 @@ def nearest_centers(X: Any, centers: Any, *, threads: int | None = None) -> Code
     return core.nearest(as_matrix(X), as_centers(centers, "centers"), False, threads)[0]
 
 
+def center_distances(X: Any, centers: Any, *, threads: int | None = None) -> FloatArray:
+    """Each row's Euclidean distance to each centre."""
+    return core.distances(as_matrix(X), as_centers(centers, "centers"), threads)
+
+
 def inertia_about(X: Any, centers: Any, sample_weight: Any = None, *, threads: int | None = None) -> float:
     """The weighted sum of the rows' squared distances to their nearest centres."""
     _, squared = core.nearest(as_matrix(X), as_centers(centers, "centers"), True, threads)
     weights = as_weights(sample_weight, len(squared))
     return float((squared if weights is None else squared * weights).sum())
-
-
-def whole_number(value: Any, name: str, least: int = 1) -> int:
-    """An argument that must be an integer of at least `least`."""
-    if hasattr(value, "__index__") and least <= operator.index(value) < 2**64:
-        return operator.index(value)
-    raise InputError(f"{name} must be a whole number of at least {least}; received {value!r}")
 
 
 def as_weights(sample_weight: Any, rows: int) -> FloatArray | None:

@@ -17,9 +17,9 @@ from relicglass.numerics.arrays import (
     column_names,
     encode_labels,
     shape_of,
+    whole_number,
 )
 from relicglass.numerics.coefficient_table import coefficient_table
-from relicglass.numerics.kmeans import whole_number
 from relicglass.numerics.likeness import Likeness
 from relicglass.numerics.moments import Moments, class_moments
 from relicglass.numerics.stepwise import F_ENTER, TOLERANCE, Stepwise, removal_threshold, select_columns

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from relicglass._core import runtime
 from relicglass.errors import InputError
-from relicglass.numerics.arrays import Codes, FloatArray, Progress, as_matrix, shape_of
-from relicglass.numerics.kmeans import whole_number
+from relicglass.numerics.arrays import Codes, FloatArray, Progress, as_matrix, shape_of, whole_number
 from relicglass.numerics.partition_search import Flags, search
 
 DEFAULT_MOST_RUNS = 20

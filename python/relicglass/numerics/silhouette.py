@@ -10,8 +10,16 @@ from numpy.typing import NDArray
 from relicglass._core import runtime
 from relicglass._core import silhouette as core
 from relicglass.errors import InputError
-from relicglass.numerics.arrays import Codes, FloatArray, Matrix, Progress, as_matrix, encode_labels, shape_of
-from relicglass.numerics.kmeans import whole_number
+from relicglass.numerics.arrays import (
+    Codes,
+    FloatArray,
+    Matrix,
+    Progress,
+    as_matrix,
+    encode_labels,
+    shape_of,
+    whole_number,
+)
 
 
 @dataclass(frozen=True, eq=False)

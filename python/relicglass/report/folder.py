@@ -7,13 +7,13 @@ that still match that list.
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from hashlib import sha256
 from pathlib import Path
 
-from relicglass.errors import OutputError, RelicglassError
-from relicglass.io.atomic import unwinding_on_termination
+from relicglass.errors import OutputError
+from relicglass.io.atomic import reported_as_output_error, unwinding_on_termination
 
 PAGE, WORKBOOK, FIGURES = "report.html", "tables.xlsx", "figures"
 _ENTRY = re.compile(rb"<!-- relicglass wrote (report\.html|tables\.xlsx|figures/[a-z-]+\.svg) (\w{64}) -->\n")
@@ -22,7 +22,7 @@ _ENTRY = re.compile(rb"<!-- relicglass wrote (report\.html|tables\.xlsx|figures/
 def write_folder(folder: str | os.PathLike[str], fill: Callable[[Path], None]) -> None:
     """Call `fill` on an empty folder, and then put its files in `folder`, which may hold others."""
     target = Path(folder).resolve()
-    with _reported(folder), unwinding_on_termination():
+    with reported_as_output_error(folder), unwinding_on_termination():
         check_folder(folder)
         target.parent.mkdir(parents=True, exist_ok=True)
         # An existing folder may be a mount point, or have a parent that we cannot write to.
@@ -44,21 +44,11 @@ def write_folder(folder: str | os.PathLike[str], fill: Callable[[Path], None]) -
 def check_folder(folder: str | os.PathLike[str]) -> None:
     """Refuse, before the work is done, a place where a report would replace something else."""
     target = Path(folder)
-    with _reported(folder):
+    with reported_as_output_error(folder):
         for path in (target / FIGURES, target, *target.absolute().parents):
             if path.exists() and not path.is_dir():
                 raise OutputError(f"cannot write a report in {folder}: {path} is a file, not a folder")
         _require_free(target, [PAGE, WORKBOOK], _earlier_files(target))
-
-
-@contextmanager
-def _reported(folder: str | os.PathLike[str]) -> Iterator[None]:
-    try:
-        yield
-    except RelicglassError:
-        raise
-    except OSError as error:
-        raise OutputError(f"cannot write {folder}: {error.strerror or error}") from error
 
 
 def _sign(folder: Path) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -48,16 +49,16 @@ def score_batch(survey: Survey, model: GlassModel, options: ScoreOptions | None 
 
     subtypes, subtype_codes = _subtypes(model, result)
     table = pl.DataFrame(
-        {
-            "status": _named(status, STATUSES),
-            "note": explain(survey, model, columns, result, status, window),
-            "total": survey.totals,
-            "predicted_type": _named(result.codes, model.classes).scatter(not_ok, None),
-            "probability": _numbers(result.probability, not_ok),
-            "weathered_probability": _numbers(result.weathered_probability, not_ok),
-            "unweathered_index": _numbers(result.unweathered_index, not_ok),
-            "subtype": _named(subtype_codes, subtypes).scatter(not_ok, None),
-        }
+        [
+            _named("status", status, STATUSES),
+            explain(survey, model, columns, result, status, window),
+            survey.totals.alias("total"),
+            _named("predicted_type", result.codes, model.classes, not_ok),
+            _numbers("probability", result.probability, not_ok),
+            _numbers("weathered_probability", result.weathered_probability, not_ok),
+            _numbers("unweathered_index", result.unweathered_index, not_ok),
+            _named("subtype", subtype_codes, subtypes, not_ok),
+        ]
     )
     if options.restore:
         return table.hstack(restored_columns(survey, model, columns, result, status == Status.ok))
@@ -76,10 +77,18 @@ def _subtypes(model: GlassModel, result: Assessment) -> tuple[list[str], NDArray
     return names, starts.take(result.codes) + np.maximum(result.subtype, 0)
 
 
-def _named(codes: NDArray[Any], names: Sequence[str]) -> pl.Series:
-    return pl.Series(names, dtype=pl.Enum(names)).gather(pl.Series(codes.astype(np.uint32)))
+def _named(title: str, codes: NDArray[Any], names: Sequence[str], blank: Any = slice(0)) -> pl.Series:
+    places = codes.astype(np.uint32)
+    places[blank] = len(names)
+    return _choices(title, tuple(names)).gather(pl.Series(places))
 
 
-def _numbers(values: NDArray[Any], blank: NDArray[Any]) -> pl.Series:
+@lru_cache(maxsize=64)
+def _choices(title: str, names: tuple[str, ...]) -> pl.Series:
+    """The names, and last a null."""
+    return pl.Series(title, [*names, None], dtype=pl.Enum(names))
+
+
+def _numbers(title: str, values: NDArray[Any], blank: NDArray[Any]) -> pl.Series:
     values[blank] = np.nan
-    return pl.Series(values, nan_to_null=True)
+    return pl.Series(title, values, nan_to_null=True)

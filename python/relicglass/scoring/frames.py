@@ -8,14 +8,15 @@ import polars as pl
 
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import RelicglassWarning
-from relicglass.io.cells import frame_of, plain_text
 from relicglass.io.partitions import batch_threads, dask_head, frame_layout, is_dask_frame, thread_pool
+from relicglass.io.plain import frame_of, plain_text
 from relicglass.io.reading import HEAD_ROWS, ReadOptions, as_polars
 from relicglass.io.writing import result_names
 
 ScoreBatch: TypeAlias = Callable[[Survey], pl.DataFrame]
 
-_BATCH_ROWS = 1 << 17
+# Not a power of two, which would put all the columns of a batch in the same cache sets.
+_BATCH_ROWS = 125_000
 
 
 def score_frame(table: Any, score_batch: ScoreBatch, options: ReadOptions, threads: int | None) -> Any:

@@ -25,9 +25,9 @@ def explain(
     """Each row's note. Rows share a few texts, so a note costs next to nothing."""
     rows = np.flatnonzero((status != Status.ok) & (status != Status.unreadable))
     if not len(rows):
-        return survey.problems
-    texts: list[str] = []
-    choice = np.empty(len(rows), dtype=np.uint32)
+        return survey.problems.alias("note")
+    texts: list[str | None] = [None]
+    choice = np.zeros(len(status), dtype=np.uint32)
     breaches = len(model.oxides) + 3
     for measured, places in patterns(tuple(column[rows] for column in columns)):
         own = rows[places]
@@ -37,13 +37,14 @@ def explain(
             status[own] == Status.unassigned, result.codes[own] * breaches + breach, -status[own].astype(int)
         )
         distinct, position = np.unique(causes, return_inverse=True)
-        choice[places] = len(texts) + position
+        choice[own] = len(texts) + position
         for cause in distinct.tolist():
             if cause < 0:
                 texts.append(_screening_note(Status(-cause), model, lacking, window))
             else:
                 texts.append(_unassigned_note(model, cause // breaches, cause % breaches - 2, lacking))
-    return survey.problems.clone().scatter(rows, pl.Series(texts).gather(choice))
+    notes = pl.Series("note", texts, pl.String).gather(pl.Series(choice))
+    return notes.fill_null(survey.problems) if survey.problems.count() else notes
 
 
 def _screening_note(status: Status, model: GlassModel, lacking: list[str], window: Window) -> str:

@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from relicglass.chemistry.labels import as_flags
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import InputError
 from relicglass.models.glass import Assessment, GlassModel
 from relicglass.models.measured import Columns
-from relicglass.models.restoration import closed
 from relicglass.models.training import usual_column
+from relicglass.numerics.shares import closed
 
 
 def restored_columns(
@@ -43,4 +44,7 @@ def _is_weathered(survey: Survey, result: Assessment) -> NDArray[np.bool_]:
     """The table's own record where it has one, else the model's judgement."""
     judged = pl.Series(result.weathered_probability > 0.5)
     column = usual_column(survey, "weathered")
-    return (survey.flags(column).fill_null(judged) if column else judged).to_numpy()
+    if column is None:
+        return judged.to_numpy()
+    # A word such as "slightly" is no record, and must not stop the other rows.
+    return as_flags(survey.column(column), strict=False).fill_null(judged).to_numpy()

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from relicglass.chemistry.survey import Survey
 from relicglass.errors import InputError
-from relicglass.io.cells import plain_text
 from relicglass.io.database import is_database
 from relicglass.io.database_writing import write_rows
 from relicglass.io.partitions import map_pieces
+from relicglass.io.plain import plain_text
 from relicglass.io.reading import ReadOptions
 from relicglass.io.sources import Sources, Stream, open_sources
 from relicglass.io.writing import (
@@ -105,4 +106,7 @@ def _score(
 
 
 def _count(column: pl.Series) -> Counter[str]:
-    return Counter({value: count for value, count in column.value_counts().rows() if value is not None})
+    assert isinstance(column.dtype, pl.Enum)
+    names = column.dtype.categories
+    codes = column.to_physical().cast(pl.Int64).fill_null(len(names)).to_numpy()
+    return +Counter(dict(zip(names, np.bincount(codes).tolist(), strict=False)))

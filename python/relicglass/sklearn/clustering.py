@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 
 from relicglass.errors import InputError
 from relicglass.numerics.arrays import Codes, FloatArray, Matrix, as_array, shape_of
-from relicglass.numerics.kmeans import KMeansResult, fit_kmeans, inertia_about, nearest_centers
+from relicglass.numerics.kmeans import KMeansResult, center_distances, inertia_about, kmeans, nearest_centers
 from relicglass.numerics.ward import cut, ward
 from relicglass.sklearn.validation import fit_input, fitted_input, refuse_other_than
 
@@ -46,6 +46,14 @@ class KMeans(cluster.KMeans):  # type: ignore[misc]
         """The nearest centre of each row."""
         return nearest_centers(fitted_input(self, X, "cluster_centers_"), self.cluster_centers_)
 
+    def transform(self, X: Any) -> FloatArray:
+        """Each row's distance to each centre."""
+        return center_distances(fitted_input(self, X, "cluster_centers_"), self.cluster_centers_)
+
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> FloatArray:
+        """Fit, and return each row's distance to each centre."""
+        return center_distances(X, self.fit(X, sample_weight=sample_weight).cluster_centers_)
+
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of X about the centres."""
         return -inertia_about(fitted_input(self, X, "cluster_centers_"), self.cluster_centers_, sample_weight)
@@ -57,7 +65,17 @@ class KMeans(cluster.KMeans):  # type: ignore[misc]
 
     def _best_fit(self, matrix: Matrix, weights: Any) -> KMeansResult:
         def fit(init: Any, starts: int = 1, seed: int = 0) -> KMeansResult:
-            return fit_kmeans(matrix, self.n_clusters, init, starts, self.max_iter, self.tol, seed, weights)
+            return kmeans(
+                matrix,
+                self.n_clusters,
+                init=init,
+                n_init=starts,
+                max_iter=self.max_iter,
+                tol=self.tol,
+                seed=seed,
+                sample_weight=weights,
+                warn=False,
+            )
 
         starts = _RANDOM_STARTS if self.n_init == "auto" else self.n_init
         if callable(self.init):

@@ -6,8 +6,8 @@ from sklearn.utils import check_random_state
 
 from relicglass.errors import InputError
 from relicglass.numerics import silhouette
-from relicglass.numerics.arrays import FloatArray, encode_labels, shape_of
-from relicglass.numerics.kmeans import take_rows, whole_number
+from relicglass.numerics.arrays import FloatArray, encode_labels, shape_of, whole_number
+from relicglass.numerics.kmeans import take_rows
 from relicglass.sklearn.validation import as_table, refuse_other_than
 
 

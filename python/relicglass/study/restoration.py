@@ -7,9 +7,10 @@ import polars as pl
 
 from relicglass.models.network_restoration import fit_network_restoration
 from relicglass.models.options import VALID_TOTALS
-from relicglass.models.restoration import closed, fit_restoration
+from relicglass.models.restoration import fit_restoration
 from relicglass.models.subtypes import spots_by_state
 from relicglass.numerics.arrays import FloatArray
+from relicglass.numerics.shares import closed
 from relicglass.study.dataset import Dataset
 from relicglass.study.notes import Note, UnsupportedStep
 

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from relicglass.errors import InputError
-from relicglass.models.options import VALID_TOTALS
 from relicglass.models.subtypes import fit_subtypes, subtype_features, type_restoration
 from relicglass.numerics.arrays import Codes, FloatArray
 from relicglass.numerics.choose_k import choose_k
@@ -72,7 +71,7 @@ def find_subtypes(data: Dataset, *, k: int | Mapping[str, int] | None = None, ra
     notes: list[Note] = []
     asked = subtype_counts(data, k)
     data = data.sample("Sub-types", notes)
-    if data.survey.unsettled and np.nansum(data.training.values, axis=1).mean() > VALID_TOTALS[1]:
+    if data.training.mixes_units:
         raise UnsupportedStep(f"distances need all columns in one unit, but {data.survey.unsettled}")
     training = data.training
     attempts = [
