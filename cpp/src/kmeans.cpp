@@ -163,6 +163,18 @@ Sample importance_sample(const Dataset& data, const KMeansOptions& options, std:
   return {data, size, chance, cost + base * weight, uniform};
 }
 
+Buffer<double> copy_by_row(const Matrix& x, Run& run) {
+  Buffer<double> rows(x.rows * x.cols);
+  const std::size_t task_rows = round_up(ceil_div(kHugePage / sizeof(double), x.cols), kTileRows);
+  run.parallel_for(ceil_div(x.rows, task_rows), [&](std::size_t task, std::size_t) {
+    for_each_tile(x, task * task_rows, std::min(x.rows, (task + 1) * task_rows),
+                  [&](const Tile& tile, std::size_t first, std::size_t count) {
+                    tile.write_rows(x.cols, count, &rows[first * x.cols]);
+                  });
+  });
+  return rows;
+}
+
 KMeansFit best_fit(Dataset& data, const KMeansOptions& options, std::int32_t* labels, Run& run) {
   const Report report = [&](double share) { run.set_progress(share); };
   std::int32_t* own_labels = options.restarts == 1 ? labels : nullptr;
@@ -195,6 +207,12 @@ KMeansFit best_fit(Dataset& data, const KMeansOptions& options, std::int32_t* la
 
 template <>
 KMeansFit kmeans<kIsa>(const Matrix& x, const KMeansOptions& options, std::int32_t* labels, Run& run) {
+  // From a start that may be rough, most rows change cluster, and each would cost a cache miss a column.
+  if (!x.rows_are_contiguous && x.cols > kLanes && x.rows >= kRowsWorthSampling &&
+      options.starts != nullptr && options.max_iterations > 3) {
+    const Buffer<double> rows = copy_by_row(x, run);
+    return kmeans<kIsa>(row_major({rows.data(), x.rows * x.cols}, x.cols), options, labels, run);
+  }
   Dataset data(x, options.weights, run);
   KMeansFit fit = best_fit(data, options, labels, run);
   if (options.restarts > 1) find_nearest(x, data.frame, fit.centers, labels, nullptr, run);

@@ -46,7 +46,8 @@ class Stripe {
       center(panel, scratch, halves.data());
       double* unrooted = nullptr;
       // Where one pair is close, more usually are.
-      while (first < rows_ && by_products(first, scratch, halves.data(), distances, unrooted)) first += kPanelRows;
+      while (first < rows_ && by_products(first, scratch, halves.data(), distances, unrooted))
+        first += kPanelRows;
       for (std::size_t row = 0; row < kTileSide; ++row) take_roots(unrooted + row * kStride);
     }
     for (; first < rows_; first += kPanelRows) by_differences(first, panel, distances);
@@ -112,7 +113,8 @@ class Stripe {
 #pragma GCC unroll 4
       for (std::size_t row = 0; row < kTileSide; ++row) {
         if (unrooted != nullptr) take_roots(unrooted + row * kStride);
-        add_columns(own, panel + other, row * cols_ / kTileSide, (row + 1) * cols_ / kTileSide, tile, subtract_product);
+        add_columns(own, panel + other, row * cols_ / kTileSide, (row + 1) * cols_ / kTileSide, tile,
+                    subtract_product);
       }
       unrooted = distances + other * kStride + first;
 #pragma GCC unroll 4
@@ -132,7 +134,7 @@ class Stripe {
       Tile tile;
       for (std::size_t row = 0; row < kTileSide; ++row) tile[row] = {0.0, 0.0};
       add_columns(panels_ + first * cols_, panel + other, 0, cols_, tile,
-                       [](Doubles p, Doubles q, Doubles sum) { return xsimd::fma(p - q, p - q, sum); });
+                  [](Doubles p, Doubles q, Doubles sum) { return xsimd::fma(p - q, p - q, sum); });
 #pragma GCC unroll 4
       for (std::size_t row = 0; row < kTileSide; ++row) {
         for (std::size_t half = 0; half < 2; ++half) {
@@ -144,7 +146,8 @@ class Stripe {
   }
 
   template <class Add>
-  [[gnu::always_inline]] static void add_columns(const double* own, const double* others, std::size_t from, std::size_t to, Tile& tile, Add add) {
+  [[gnu::always_inline]] static void add_columns(const double* own, const double* others, std::size_t from,
+                                                 std::size_t to, Tile& tile, Add add) {
     const double* end = own + to * kPanelRows;
     own += from * kPanelRows;
     others += from * kPanelRows;
