@@ -1,4 +1,8 @@
-"""The array functions and estimators. A peer gets NumPy, which is its fastest input, in the same precision."""
+"""The array functions and estimators.
+
+A peer gets NumPy, its fastest input, in the same precision. Where it is so quick that converting a frame
+is much of the work, it gets the same frame as we do.
+"""
 
 import subprocess
 import sys
@@ -14,6 +18,7 @@ from benchmarks.sweep.cases import Case, Side
 from benchmarks.sweep.results import Result, seconds
 
 CONTAINERS = {"NumPy": np.asarray, "pandas": pd.DataFrame, "Polars": pl.DataFrame}
+_QUICK_SECONDS = 0.01
 _SMALL_TABLE = (
     "import numpy as np; X = np.random.default_rng(0).gamma(2, size=(67, 14)); y = np.arange(67) // 17"
 )
@@ -36,8 +41,9 @@ def sweep(cases: dict[str, Case], sizes: list[int], widths: list[int]) -> Iterat
         inputs = {name: convert(X) for name, convert in CONTAINERS.items()}
         for name, case in cases.items():
             if rows <= case.most_rows:
-                peer = _time(case.peer, X, y)
+                from_numpy = _time(case.peer, X, y)
                 for container, given in inputs.items():
+                    peer = _time(case.peer, given, y) if from_numpy < _QUICK_SECONDS else from_numpy
                     ours = _time(case.ours, given, y)
                     yield Result(name, rows, f"{columns} columns, {container} {precision}", ours, peer)
 

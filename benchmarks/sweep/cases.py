@@ -110,7 +110,7 @@ CASES = {
         _from("sklearn.tree", "peer.DecisionTreeClassifier(criterion='entropy', max_depth=1).fit(X, y)"),
     ),
     "closure": Case(
-        _rg("rg.closure(X)"), _from("numpy", "100 * (A := np.asarray(X, float)) / A.sum(1, keepdims=True)")
+        _rg("rg.closure(X)"), _from("numpy", "(A := np.asarray(X, float)) * (100 / A.sum(1, keepdims=True))")
     ),
     "clr": Case(_rg("rg.clr(X)"), _from("numpy", f"{_LOGS} - logs.mean(1, keepdims=True, dtype=float)")),
     "alr": Case(_rg("rg.alr(X)"), _from("numpy", f"{_LOGS}[:, :-1] - logs[:, -1:].astype(float)")),
@@ -131,8 +131,11 @@ CASES = {
         _from("relicglass.sklearn", "peer.EntropyIndexTransformer().fit_transform(X)"),
         _from(_PEERS, "peer.sklearn_entropy_index(X)"),
     ),
+    # Both sides choose the tree's size on five folds.
     "sklearn.SingleTreeClassifier": _learner(
-        "SingleTreeClassifier", "sklearn.tree", "DecisionTreeClassifier()"
+        "SingleTreeClassifier",
+        "sklearn.tree as tree, sklearn.model_selection",
+        "GridSearchCV(tree.DecisionTreeClassifier(), {'max_leaf_nodes': [4, 32]})",
     ),
     "sklearn.VotingTreesClassifier": _learner(
         "VotingTreesClassifier", "sklearn.ensemble", "BaggingClassifier(None, 50)"

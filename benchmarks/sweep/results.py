@@ -24,7 +24,9 @@ class Result(NamedTuple):
 
 
 def seconds(call: Callable[[], object]) -> float:
-    return best_time(call, budget=0.05, pause=0.02)[0]
+    """The best of at least two calls, unless one takes seconds: the first may load or compile something."""
+    first = best_time(call, budget=0, pause=0.02)[0]
+    return first if first > 3 else min(first, best_time(call, budget=0.03, pause=0)[0])
 
 
 def markdown(results: list[Result]) -> str:

@@ -20,8 +20,8 @@ COMMANDS = {
     "relicglass inspect": "inspect in.csv",
     "relicglass fit": "fit in.csv -o out.json",
     "relicglass cluster": "cluster in.csv -o out.csv --method kmeans -k 4",
-    "relicglass strata fit": "strata fit in.csv --label type --row-order -o layers.json",
-    "relicglass strata assign": "strata assign in.csv --model layers.json --row-order -o out.csv",
+    "relicglass strata fit": "strata fit in.csv --label type --row-order --no-plot -o layers.json",
+    "relicglass strata assign": "strata assign in.csv --model layers.json --row-order --no-plot -o out.csv",
 }
 FUNCTIONS = {"read": rg.read, "score": rg.score}
 _FLOOR = "import numpy, polars; polars.read_csv('in.csv').write_csv('out.csv')"

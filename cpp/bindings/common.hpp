@@ -70,6 +70,7 @@ void bind_fisher(py::module_ module);
 void bind_entropy(py::module_ module);
 void bind_learners(py::module_ module);
 void bind_assess(py::module_ module);
+void bind_sequence(py::module_ module);
 void bind_ward(py::module_ module);
 void bind_silhouette(py::module_ module);
 void bind_kmeans(py::module_ module);

@@ -12,6 +12,7 @@ PYBIND11_MODULE(_core, module) {
   bind_entropy(module.def_submodule("entropy"));
   bind_learners(module.def_submodule("learners"));
   bind_assess(module.def_submodule("assess"));
+  bind_sequence(module.def_submodule("sequence"));
   bind_ward(module.def_submodule("ward"));
   bind_silhouette(module.def_submodule("silhouette"));
   bind_kmeans(module.def_submodule("kmeans"));

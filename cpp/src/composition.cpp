@@ -1,8 +1,11 @@
 #include "relicglass/composition.hpp"
 
 #include <atomic>
+#include <bit>
 #include <cmath>
+#include <numbers>
 
+#include "atanh.hpp"
 #include "relicglass/blocks.hpp"
 #include "tile.hpp"
 
@@ -26,12 +29,26 @@ bool map_rows(const Matrix& x, std::size_t width, double* target, Run& run, Chan
   return all_proper;
 }
 
+// For 0 < x <= kLargestValue, to a few units in the last place, in half the time of the general function.
+// With x = 2^e m and s = (m - 1) / (m + 1), ln x = e ln 2 + 2 atanh s.
+Doubles log_of_positive(Doubles x) {
+  using Bits = xsimd::batch<std::uint64_t, Arch>;
+  constexpr auto kRootHalf = std::bit_cast<std::uint64_t>(std::numbers::sqrt2 / 2);
+  constexpr auto kOne = std::bit_cast<std::uint64_t>(1.0);
+  // The factor makes a subnormal number normal, and the offset centres m on 1.
+  const Bits bits = xsimd::bitwise_cast<std::uint64_t>(x * 0x1p64) + (kOne - kRootHalf);
+  const Doubles e = xsimd::bitwise_cast<double>((bits >> 52) | Bits(0x433ULL << 52)) - (0x1p52 + 1023 + 64);
+  const Doubles m = xsimd::bitwise_cast<double>((bits & Bits((1ULL << 52) - 1)) + kRootHalf);
+  const Doubles s = (m - 1.0) / (m + 1.0);
+  return xsimd::fma(e, Doubles(std::numbers::ln2), xsimd::fma(Doubles(2.0), s, atanh_tail(s)));
+}
+
 Mask take_logs(Tile& tile, std::size_t cols, std::size_t row) {
   Mask proper(true);
   for (std::size_t col = 0; col < cols; ++col) {
     const Doubles part = load(tile.column(col) + row);
     proper = proper && part > 0.0 && part <= kLargestValue;
-    store(tile.column(col) + row, xsimd::log(part));
+    store(tile.column(col) + row, log_of_positive(part));
   }
   return proper;
 }

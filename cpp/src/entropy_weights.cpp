@@ -3,6 +3,7 @@
 #include <numeric>
 #include <string>
 
+#include "atanh.hpp"
 #include "project.hpp"
 #include "relicglass/blocks.hpp"
 #include "relicglass/entropy.hpp"
@@ -21,13 +22,7 @@ Doubles divergence(Doubles x, Doubles c, Doubles root_two_over_c) {
   const Doubles e = xsimd::bitwise_cast<double>((ratio >> 52) | Bits(0x433ULL << 52)) - (0x1p52 + 1023);
   const Doubles difference = x - t;
   const Doubles s = difference / (x + t);
-  const Doubles square = s * s;
-  const Doubles fourth = square * square;
-  Doubles even(2 / 19.0);
-  Doubles odd(2 / 17.0);
-  for (const double power : {15.0, 11.0, 7.0, 3.0}) even = xsimd::fma(even, fourth, Doubles(2 / power));
-  for (const double power : {13.0, 9.0, 5.0}) odd = xsimd::fma(odd, fourth, Doubles(2 / power));
-  const Doubles rest = xsimd::fma(e, Doubles(std::numbers::ln2), s * square * xsimd::fma(odd, square, even));
+  const Doubles rest = xsimd::fma(e, Doubles(std::numbers::ln2), atanh_tail(s));
   return xsimd::fma(x, rest, xsimd::fma(difference, s, c - t));
 }
 

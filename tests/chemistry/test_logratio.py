@@ -70,3 +70,8 @@ def test_every_instruction_set_gives_the_formulas(isa, columns, form):
     assert_allclose(rg.clr(X), logs - logs.mean(axis=1, keepdims=True), atol=1e-13)
     assert_allclose(rg.alr(X, 1), np.delete(logs, 1, axis=1) - logs[:, [1]], atol=1e-13)
     assert_allclose(rg.ilr(X), logs @ helmert(columns).T, atol=1e-13)
+
+
+def test_logarithms_keep_their_digits_over_the_whole_range(isa):
+    values = np.r_[np.geomspace(5e-324, 1e100, 5000), 1 + np.linspace(-0.5, 1, 5001), 1 + 1e-12]
+    assert_allclose(rg.alr(np.c_[values, np.ones(len(values))])[:, 0], np.log(values), rtol=1e-15)

@@ -64,7 +64,7 @@ def assign_sequences(
     for name, (rows, level, pooled) in levels.items():
         if name in reversed_cores:
             level, pooled = len(pooled) - 1 - level, pooled[::-1]
-        probabilities = sequence_probabilities(pooled)
+        probabilities = sequence_probabilities(pooled, threads)
         codes[rows] = path = best_path(probabilities)[level]
         probability[rows] = probabilities[level, path]
     return Assignment(model.layers, codes, probability, notes, tuple(sorted(reversed_cores)))

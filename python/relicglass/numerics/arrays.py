@@ -21,6 +21,7 @@ Progress: TypeAlias = Callable[[float], object] | None
 _KERNEL_TYPES = (np.dtype(np.float64), np.dtype(np.float32))
 # Below this, taking a frame apart costs more than copying it.
 _ROWS_WORTH_BORROWING = 4096
+_PANDAS_ROWS_WORTH_BORROWING = 32_768
 
 
 class ByColumn(tuple[NDArray[Any], ...]):
@@ -35,7 +36,9 @@ def as_matrix(X: Any) -> Matrix:
     if type(X) is not np.ndarray:
         if type(X) is ByColumn:
             return X
-        if hasattr(X, "columns") and len(X) >= _ROWS_WORTH_BORROWING:
+        kind = type(X)
+        enough = _PANDAS_ROWS_WORTH_BORROWING if hasattr(kind, "iloc") else _ROWS_WORTH_BORROWING
+        if hasattr(kind, "columns") and len(X) >= enough:
             return _borrow_columns(X)
     array = _as_floats(X)
     if array.ndim == 2:
@@ -157,15 +160,18 @@ def _borrow_columns(frame: Any) -> Matrix:
 def _as_floats(values: Any) -> NDArray[np.floating[Any]]:
     if type(values) is np.ndarray and values.dtype in _KERNEL_TYPES and values.flags.aligned:
         return values
-    if hasattr(values, "nnz"):
+    # Asking the class is quicker, because a frame looks for a missing attribute among its columns.
+    kind = type(values)
+    if hasattr(kind, "nnz"):
         raise InputError("sparse matrices are not supported; pass X.toarray()")
-    if hasattr(values, "filled"):  # a masked array; naming its class would import numpy.ma
+    if hasattr(kind, "filled"):  # a masked array; naming its class would import numpy.ma
         return np.asarray(values.astype(np.float64).filled(np.nan))
+    is_pandas, is_polars = hasattr(kind, "iloc"), hasattr(kind, "n_chunks")
     try:
-        array = values.to_numpy() if hasattr(values, "iloc") else np.asarray(values)
+        array = values.to_numpy() if is_pandas or is_polars else np.asarray(values)
         if array.dtype.kind in "cmM":
             raise TypeError(f"received {array.dtype}")
-        if array.dtype.kind == "O" and hasattr(values, "iloc"):
+        if array.dtype.kind == "O" and is_pandas:
             array = values.to_numpy(dtype=np.float64, na_value=np.nan)
         if array.dtype in _KERNEL_TYPES and array.flags.aligned:
             return np.asarray(array)

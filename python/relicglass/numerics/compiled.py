@@ -1,4 +1,4 @@
-"""numba's settings for the loops of the ordered methods, whose arrays are all allocated by their callers."""
+"""numba's settings for the loops of the optimal partition, whose arrays are all allocated by their callers."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast

@@ -22,6 +22,7 @@ from relicglass.numerics.arrays import (
 from relicglass.numerics.coefficient_table import coefficient_table
 from relicglass.numerics.likeness import Likeness
 from relicglass.numerics.moments import Moments, class_moments
+from relicglass.numerics.sequence import best_path, sequence_probabilities
 from relicglass.numerics.stepwise import F_ENTER, TOLERANCE, Stepwise, removal_threshold, select_columns
 
 _ROWS_A_BLOCK = 1 << 15
@@ -115,8 +116,6 @@ class Ordered:
         The result never goes against the order, and any class may be missing. With `return_probability`,
         each row's probability of its class is returned too.
         """
-        from relicglass.numerics.sequence import best_path
-
         probabilities = self.predict_sequence_proba(X, threads=threads)
         path = best_path(probabilities)
         if return_probability:
@@ -125,10 +124,7 @@ class Ordered:
 
     def predict_sequence_proba(self, X: Any, *, threads: int | None = None) -> FloatArray:
         """As `predict_sequence`, each row's probability of each class, given the whole run."""
-        # Imported here, because nothing else needs numba.
-        from relicglass.numerics.sequence import sequence_probabilities
-
-        return sequence_probabilities(self._likeness.evidence(self._rows(X, threads), threads)[0])
+        return sequence_probabilities(self._likeness.evidence(self._rows(X, threads), threads)[0], threads)
 
     def coefficient_table(self) -> str:
         """The sub-models' classification functions side by side, as the paper prints them."""

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from relicglass._core import runtime
 from relicglass.errors import InputError
 from relicglass.numerics.arrays import Codes, FloatArray, Progress, as_matrix, shape_of, whole_number
-from relicglass.numerics.partition_search import Flags, search
 
 DEFAULT_MOST_RUNS = 20
 # Twelve bytes each.
@@ -96,6 +95,9 @@ def optimal_partition(
     positions: each row's depth. Neighbours at the same depth are never cut apart.
     threads: for checking the input; the search itself is sequential.
     """
+    # numba is slow to import, and a fit of labelled strata has no use for it.
+    from relicglass.numerics.partition_search import search
+
     matrix = as_matrix(X)
     low, high = runtime.column_ranges(matrix, threads)
     rows = shape_of(matrix)[0]
@@ -120,7 +122,7 @@ def optimal_partition(
     return Partition(costs, centred, last_start, k)
 
 
-def _may_start(positions: Any, rows: int) -> Flags:
+def _may_start(positions: Any, rows: int) -> NDArray[np.bool_]:
     allowed = np.ones(rows, np.bool_)
     if positions is not None:
         depths = np.asarray(positions)
