@@ -136,3 +136,14 @@ def test_a_type_of_one_row_and_no_weathering_labels():
 def test_what_cannot_be_fitted_is_named(table, options, cause):
     with pytest.raises(rg.InputError, match=cause):
         rg.fit(table, **options)
+
+
+def with_first_label(suffix):
+    table = rg.simulate_survey(40)
+    return table.with_columns(table["type"].scatter(0, table["type"][0] + suffix))
+
+
+def test_a_slip_in_a_label_makes_no_new_type():
+    assert rg.fit(with_first_label(" \0")).classes == ("high-potassium", "lead-barium")
+    with pytest.raises(rg.InputError, match="look like one type"):
+        rg.fit(with_first_label("."))

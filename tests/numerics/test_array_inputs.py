@@ -76,7 +76,7 @@ every_kernel = pytest.mark.parametrize("kernel", KERNELS.values(), ids=KERNELS)
 
 
 @every_kernel
-@pytest.mark.parametrize("rows", [67, 9001])
+@pytest.mark.parametrize("rows", [67, 33_001])
 def test_every_form_gives_the_bits_of_float64(isa, kernel, rows):
     X = table(rows)
     expected = kernel(X)

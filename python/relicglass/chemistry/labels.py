@@ -1,6 +1,7 @@
 """Pass-through columns as class labels and as yes-or-no flags."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 import polars as pl
 
@@ -48,10 +49,18 @@ def as_labels(column: pl.Series) -> pl.Series:
     else:
         text = column.cast(pl.String)
     distinct = text.unique().drop_nulls()
-    tidy = distinct.str.normalize("NFC").str.replace_all(r"[\s\u200b]+", " ").str.strip_chars()
+    tidy = distinct.str.normalize("NFC").str.replace_all(r"[\s\x00\u200b]+", " ").str.strip_chars()
     tidy = tidy.str.replace_all("’", "'", literal=True)
     labels = text if tidy.equals(distinct) else text.replace(distinct, tidy)
     return labels.replace("", None) if "" in tidy else labels
+
+
+def refuse_look_alikes(labels: Iterable[str], kind: str, remedy: str) -> None:
+    """Labels that differ only in case, width or a last full stop may be one class or two."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        if (twin := seen.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)) != label:
+            raise InputError(f"{twin!r} and {label!r} look like one {kind}: spell them alike, or {remedy}")
 
 
 def as_flags(column: pl.Series, strict: bool = True) -> pl.Series:

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from relicglass.chemistry.labels import as_labels, listed
+from relicglass.chemistry.labels import as_labels, listed, refuse_look_alikes
 from relicglass.errors import InputError
 from relicglass.models.cores import Cores, Rows, usable_rows, with_problem
 from relicglass.models.strata import StrataModel
@@ -170,7 +169,7 @@ def _layer_order(
         if differing := sorted(set(order) ^ set(present)):
             raise InputError(f"--order and the usable rows of {labels.name!r} differ in {listed(differing)}")
         return order
-    _refuse_look_alikes(present)
+    refuse_look_alikes(present, "layer", "list both in --order")
     middles = samples.group_by("core", "layer").agg(pl.col("depth").median()).sort("core", "depth", "layer")
     sorter = TopologicalSorter[str]({layer: [] for layer in present})
     levels = middles.group_by("core", "depth", maintain_order=True).agg("layer")
@@ -192,15 +191,6 @@ def _layer_order(
         order.append(ready.pop(0))
         sorter.done(order[-1])
     return order
-
-
-def _refuse_look_alikes(layers: list[str]) -> None:
-    seen: dict[str, str] = {}
-    for layer in layers:
-        if (twin := seen.setdefault(normalize("NFKC", layer).casefold().rstrip("."), layer)) != layer:
-            raise InputError(
-                f"{twin!r} and {layer!r} look like one layer: spell them alike, or list both in --order"
-            )
 
 
 def _held_out(

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from relicglass.chemistry.labels import refuse_look_alikes
 from relicglass.chemistry.survey import AS_WRITTEN, Survey
 from relicglass.errors import InputError
 from relicglass.models.learning import Inputs
@@ -175,6 +176,7 @@ def class_names(labels: list[str], options: FitOptions) -> tuple[str, ...]:
         raise InputError(
             f"column {options.label!r} has over {MOST_CLASSES} different labels; name a column of types with --label"
         )
+    refuse_look_alikes(sorted(labels), "type", "rename one if they differ")
     return tuple(sorted(labels, key=lambda label: (len(label) if label.isdecimal() else np.inf, label)))
 
 
