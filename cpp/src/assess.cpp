@@ -180,7 +180,7 @@ std::size_t most_functions(const std::vector<TypePlan>& plans) {
   std::size_t most = 2;
   for (const TypePlan& plan : plans) {
     for (const LinearMap& group : plan.groups) most = std::max(most, group.functions());
-    if (plan.subtypes) most = std::max(most, plan.subtypes->functions());
+    most = std::max(most, plan.subtypes.value_or(LinearMap{}).functions());
   }
   return most;
 }
@@ -191,8 +191,9 @@ template <>
 void assess<kIsa>(const Matrix& x, const double* totals, const double* probabilities,
                   const std::vector<TypePlan>& plans, const Assessment& out, Run& run) {
   const std::size_t types = plans.size();
+  const std::size_t functions = most_functions(plans);
   for_each_block(x.rows, run, [&](std::size_t first, std::size_t end) {
-    Assessor assessor(x.cols, most_functions(plans));
+    Assessor assessor(x.cols, functions);
     std::vector<std::vector<std::size_t>> members(types);
     for (; first < end; first += kStretchRows) {
       for (std::size_t row = first; row < std::min(end, first + kStretchRows); ++row) {
