@@ -77,10 +77,10 @@ void bind_cells(py::module_ module) {
         return vocabulary;
       }));
   module.def("read", &read);
-  module.def("find_words", [](py::handle texts, const std::vector<std::string>& words) {
+  module.def("find_starts", [](py::handle texts, const std::vector<std::string>& words) {
     const ArrowColumn column(texts);
     if (column.format != "vu") throw InputError("expected a column of text");
-    return to_array(cells::find_words(chunks_of(column, py::len(texts)), words));
+    return to_array(cells::find_starts(chunks_of(column, py::len(texts)), words));
   });
 }
 

@@ -174,3 +174,28 @@ def test_the_kernel_matches_plain_numpy(isa):
         assert_array_equal(
             found.subtype[own], np.square(features[:, None] - glass.subtypes).sum(axis=2).argmin(axis=1)
         )
+
+
+ROMAN = {"SiO2": 70.0, "K2O": 0.6, "CaO": 8.0, "Al2O3": 2.6, "Fe2O3": 0.6, "PbO": 0.0, "BaO": 0.0, "MgO": 3.4}
+
+
+@pytest.mark.parametrize("soda", [None, "<LOD", "n.a."])
+@pytest.mark.parametrize("total", [86, 100])
+def test_soda_glass_whose_sodium_is_missing_is_unassigned(soda, total):
+    row = {name: value * total / sum(ROMAN.values()) for name, value in ROMAN.items()}
+    assert rg.score([row | {"Na2O": soda}])["status"].item() == "unassigned"
+
+
+@pytest.mark.parametrize("barium", [0.0, "n.a."])
+def test_leaded_soda_glass_is_not_lead_barium(barium):
+    yellow = ROMAN | {"SiO2": 56, "Na2O": 11, "CaO": 5.5, "MgO": 0.6, "PbO": 21, "SnO2": 2, "BaO": barium}
+    assert "soda glass with added lead" in rg.score([yellow])["note"].item()
+
+
+def test_a_model_of_soda_lime_glass_keeps_rows_without_sodium():
+    table = (
+        rg.simulate_survey(80)
+        .with_columns(pl.col("SiO2") - 10, pl.col("CaO") + 10)
+        .filter(pl.col("SiO2") > 0)
+    )
+    assert (rg.score(table.drop("Na2O"), rg.fit(table))["status"] == "ok").mean() > 0.9

@@ -196,3 +196,10 @@ def test_kernels_load_no_heavy_library():
         "print(sorted({'pandas', 'polars', 'sklearn', 'numba', 'scipy', 'matplotlib'} & set(sys.modules)))"
     )
     assert done.stdout == "[]\n", done.stderr
+
+
+@pytest.mark.parametrize("rows", [5, 33_000])
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame])
+def test_a_column_of_dates_is_refused(form, rows):
+    with pytest.raises(rg.InputError, match="real numbers"):
+        rg.entropy_weights(form({"when": np.arange(rows).astype("M8[us]"), "x": np.arange(rows) / 2}))

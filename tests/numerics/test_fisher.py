@@ -162,3 +162,8 @@ def test_paper_a_functions(analyses, lost_cell, functions):
     model = rg.fisher(valid[[*OXIDES, "weathered"]], valid.lead_barium, priors="equal")
     expected = np.array(functions.split(), dtype=float).reshape(2, 16)
     assert_allclose(np.column_stack([model.intercept, model.coef]), expected, rtol=0, atol=5.1e-4)
+
+
+@pytest.mark.parametrize("form", [dict, pd.Series])
+def test_priors_may_name_their_classes(form):
+    assert rg.fisher([0, 2, 4, 6], list("aabb"), form({"b": 3, "a": 1})).priors.tolist() == [0.25, 0.75]

@@ -69,8 +69,9 @@ struct Output {
 void read_column(const std::vector<Chunk>& chunks, const Vocabulary& vocabulary, const Rules& rules,
                  Output output);
 
-// The rows of a column of text whose cell is exactly one of `words`, which are sorted.
-std::vector<std::int64_t> find_words(const std::vector<Chunk>& chunks, const std::vector<std::string>& words);
+// The rows of a column of text whose cell starts with the same two bytes as one of `words`.
+std::vector<std::int64_t> find_starts(const std::vector<Chunk>& chunks,
+                                      const std::vector<std::string>& words);
 
 // The vector part of `read_column`: reads up to `kTileRows` cells, from `first`, as if each were blank or a
 // plain number. Returns a mask of the cells that are not, whose output is yet to be put right.

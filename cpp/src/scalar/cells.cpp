@@ -115,25 +115,22 @@ void read_column(const std::vector<Chunk>& chunks, const Vocabulary& vocabulary,
   }
 }
 
-std::vector<std::int64_t> find_words(const std::vector<Chunk>& chunks,
-                                     const std::vector<std::string>& words) {
-  // A view's length and first four bytes rule out nearly every cell.
-  const auto slot = [](const View& view) { return ((view.prefix + view.length) * kHashFactor) >> 16; };
-  std::bitset<1 << 16> possible;
+std::vector<std::int64_t> find_starts(const std::vector<Chunk>& chunks,
+                                      const std::vector<std::string>& words) {
+  // A view holds the first bytes of even a long text.
+  std::bitset<1 << 16> wanted;
   for (const std::string& word : words) {
-    View view{static_cast<std::uint32_t>(word.size()), 0, 0, 0};
-    std::memcpy(&view.prefix, word.data(), std::min(word.size(), sizeof view.prefix));
-    possible.set(slot(view));
+    std::uint16_t start = 0;
+    std::memcpy(&start, word.data(), std::min(word.size(), sizeof start));
+    wanted.set(start);
   }
   std::vector<std::int64_t> found;
   std::int64_t row = 0;
   for (const Chunk& chunk : chunks) {
     for (std::size_t i = chunk.offset; i < chunk.offset + chunk.rows; ++i, ++row) {
       const View& view = static_cast<const View*>(chunk.cells)[i];
-      if (!possible[slot(view)] ||
-          (chunk.validity != nullptr && ((chunk.validity[i / 8] >> (i % 8)) & 1) == 0))
-        continue;
-      if (std::binary_search(words.begin(), words.end(), text_of(view, chunk))) found.push_back(row);
+      if (!wanted[view.prefix & 0xffff]) continue;
+      if (chunk.validity == nullptr || ((chunk.validity[i / 8] >> (i % 8)) & 1) != 0) found.push_back(row);
     }
   }
   return found;

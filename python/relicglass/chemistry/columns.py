@@ -1,5 +1,6 @@
 """Which of a table's columns hold concentrations, and what else its header shows."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from relicglass.errors import InputError
 from relicglass.numerics.arrays import FloatArray
 
 _NEVER_WORDS = {"si", "al", "fe", "mg", "ca", "na", "pb", "ba", "cu", "sn"}
+_LINE = re.compile(r"\s*([A-Z][a-z]?)[ _-]?\(?[KLM]\)?(?:[ -][Ss]eries)?\b(.*)")
 
 
 class Column(NamedTuple):
@@ -48,7 +50,8 @@ def find_columns(head: pl.DataFrame, options: ReadOptions) -> tuple[list[Column]
         # Its components are bare formulas in wt%, whatever the columns that it passed through may say.
         renamed = {name: f"{name} wt%" for name in names if name in CANONICAL.values()} | renamed
         kept |= {name for name in names if name not in renamed and name not in ELEMENT_OF.keys() - CANONICAL}
-    headers = {name: parse_header(renamed.get(name, name)) for name in names if name not in kept}
+    meant = _without_lines(names) | renamed
+    headers = {name: parse_header(meant.get(name, name)) for name in names if name not in kept}
     if unknown := [new for old, new in renamed.items() if headers.get(old, True) is None]:
         raise InputError(f"--rename needs a component such as SiO2 or 'Pb (ppm)'; received {listed(unknown)}")
     named = {name: header for name, header in headers.items() if header and header.is_concentration}
@@ -76,6 +79,16 @@ def find_columns(head: pl.DataFrame, options: ReadOptions) -> tuple[list[Column]
         if not (may_be_word and is_text) or name in renamed:
             columns.append(Column(name, header, np.fmax(cells.values, 0)))
     return columns, mark
+
+
+def _without_lines(names: list[str]) -> dict[str, str]:
+    """Energy-dispersive software heads each element with its X-ray line: `Si K`, `Pb L`.
+
+    Among other headers, `Rb K` is more likely a ratio.
+    """
+    lines = {name: found[1] + found[2] for name in names if (found := _LINE.fullmatch(name))}
+    others = (parse_header(name) for name in names if name not in lines)
+    return lines if len(lines) >= 3 and not any(each and each.is_concentration for each in others) else {}
 
 
 def refuse_unusable(head: pl.DataFrame, columns: list[Column], options: ReadOptions) -> None:
@@ -152,7 +165,13 @@ def _repeats(column: Column, part: Column) -> bool:
         return True
     both = (column.head > 0) & (part.head > 0)
     expected = column.head[both] * conversion(column.header.formula, part.header.formula)
-    return both.sum() >= 3 and np.allclose(part.head[both], expected, rtol=0.002, atol=0.011)
+    written = np.concatenate([column.head[both], part.head[both]])
+    rounding = 0.11 if np.allclose(written, written.round(1), rtol=0, atol=1e-9) else 0.011
+    tolerance = rounding + 0.002 * expected
+    agree = np.abs(part.head[both] - expected) <= tolerance
+    # Separate amounts seldom agree by chance, and a slip in a few rows changes nothing.
+    chance = np.minimum(4 * tolerance / expected, 0.9)[agree].prod()
+    return bool(agree.sum() >= 0.75 * both.sum() and chance < 0.1)
 
 
 def _refuse_rivals(columns: list[Column]) -> None:

@@ -33,14 +33,17 @@ class Header(NamedTuple):
 
     @property
     def is_concentration(self) -> bool:
-        """An oxide may carry unknown words, as in `SiO2 (EMP)`; a symbol may not, as in `In situ`."""
+        """A formula may carry unknown words, as in `SiO2 (EMP)`; a symbol or name may not: `In situ`, `Soda group`."""
+        if _BY_NAME in self.words and self.formula not in CANONICAL:
+            return self.words <= _UNDERSTOOD | _METHODS
         if self.formula in CANONICAL:
             return self.is_plain or (self.unit is not None and self.words <= _UNDERSTOOD | _METHODS)
         return not self.is_signal and self.words.isdisjoint(vocabulary.STATISTIC_WORDS)
 
 
-ISOTOPE = "isotope"
-_UNDERSTOOD = vocabulary.TOTAL_WORDS | vocabulary.VALUE_WORDS | vocabulary.ELEMENT_WORDS | {ISOTOPE}
+# Marks among a header's words, spelt so that no header can hold them.
+ISOTOPE, _BY_NAME = "<isotope>", "<name>"
+_UNDERSTOOD = vocabulary.TOTAL_WORDS | vocabulary.VALUE_WORDS | vocabulary.ELEMENT_WORDS | {ISOTOPE, _BY_NAME}
 _METHODS = frozenset({"xrf", "pxrf", "icp", "ms", "la", "oes", "emp", "epma", "sem", "eds", "naa", "pixe"})
 _FORMULAS = {formula.lower(): formula for formula in ELEMENT_OF}
 _NAMES = vocabulary.OXIDE_NAMES | vocabulary.ELEMENT_NAMES
@@ -109,14 +112,17 @@ def _find_formula(words: list[str]) -> tuple[str, list[str]] | None:
     """A formula wins over a name, as in `氧化铁(FeO)`; both are left out of the other words."""
     readings = [_read_word(word) for word in words]
     oxides = [reading for reading in readings if reading and reading[0] not in CANONICAL]
-    if len({ELEMENT_OF[formula] for formula, _ in oxides}) > 1:
+    # `87Sr_86Sr` is a ratio, as databases and R must spell it.
+    isotopes = sum(ISOTOPE in reading[1] for reading in readings if reading)
+    if len({ELEMENT_OF[formula] for formula, _ in oxides}) > 1 or isotopes > 1:
         return None
     # A symbol must lead: in `Depth in core` there is no indium.
     leading = next((i for i, word in enumerate(words) if word not in _UNDERSTOOD), 0)
     symbols = [reading for reading in readings[leading : leading + 1] if reading]
     named, unnamed = _take_name(words)
     if not oxides and named and (named not in CANONICAL or not symbols):
-        return named, [word for word in unnamed if _FORMULAS.get(word) != ELEMENT_OF[named]]
+        others = [word for word in unnamed if _FORMULAS.get(word) != ELEMENT_OF[named]]
+        return named, others if _UNDERSTOOD.issuperset(others) else [*others, _BY_NAME]
     if not oxides and not symbols:
         return None
     formula, implied = (oxides or symbols)[0]

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from relicglass._core.cells import find_words
+from relicglass._core.cells import find_starts
 from relicglass.chemistry import vocabulary
 from relicglass.chemistry.cells import UNREADABLE
 from relicglass.chemistry.headers import parse_header, unit_named
@@ -17,8 +17,12 @@ from relicglass.numerics.arrays import FloatArray
 FAULT_COLUMN = "\0fault"
 """A raw batch has this column if some of its lines could not be split into the header's columns."""
 
-_SUMMARIES = sorted(
-    {case(word) for word in vocabulary.SUMMARY_LABELS for case in (str, str.lower, str.upper, str.title)}
+_SUMMARY = (
+    rf"(?i)^(?:{'|'.join(word.replace('.', '[.]') for word in sorted(vocabulary.SUMMARY_LABELS))})"
+    r"\s*(?:[,(]?\s*n\s*=\s*\d+\s*\)?|\([12]?\s*(?:σ|sd?|%|wt ?%|ppm)\))?[\s:：.]*$"
+)
+_SUMMARY_STARTS = sorted(
+    {case(word[:2]) for word in vocabulary.SUMMARY_LABELS for case in (str, str.lower, str.upper, str.title)}
 )
 
 
@@ -37,7 +41,10 @@ def summary_columns(head: pl.DataFrame, components: Container[str]) -> tuple[str
 
 
 def _summary_rows(labels: pl.Series) -> NDArray[np.int64]:
-    return find_words(labels.cast(pl.String), _SUMMARIES)
+    # The first two bytes rule out nearly every row far sooner than the pattern would.
+    text = labels.cast(pl.String)
+    rows = find_starts(text, _SUMMARY_STARTS)
+    return rows[text.gather(rows).str.contains(_SUMMARY).to_numpy()] if len(rows) else rows
 
 
 def row_problems(raw: pl.DataFrame, label_columns: Sequence[str]) -> pl.Series:

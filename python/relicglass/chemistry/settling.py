@@ -10,7 +10,7 @@ import numpy as np
 
 from relicglass.chemistry import vocabulary
 from relicglass.chemistry.columns import Alternatives, Column
-from relicglass.chemistry.formulas import CANONICAL, canonical, conversion, needs_oxygen
+from relicglass.chemistry.formulas import CANONICAL, ELEMENT_OF, canonical, conversion, needs_oxygen
 from relicglass.chemistry.headers import ISOTOPE, key_of
 from relicglass.chemistry.labels import find_name, listed
 from relicglass.chemistry.options import ReadOptions
@@ -21,6 +21,7 @@ FULL_TOTAL = (85.0, 105.0)
 BY_ROW = "by row"
 """The unit of a column that follows the table's units column."""
 _MOST_OF_A_TRACE = 2.0
+_FAR_TOO_HIGH = 130.0
 
 
 class Settled(NamedTuple):
@@ -114,9 +115,16 @@ def _suspects(
             column for column in unmarked if column.header.formula in CANONICAL and not column.head.any()
         ]
         return large + empty + (minor if any(column.name in minor_names for column in large) else [])
-    if minor and _typical_total(counted, units, []) > FULL_TOTAL[1]:
+    total = _typical_total(counted, units, [])
+    if minor and total > FULL_TOTAL[1]:
         return minor
-    return []
+    # Under oxides' headers, it takes several rows that are far too high, and whole without those columns.
+    added = [each for each in unmarked if ELEMENT_OF[each.header.formula] not in vocabulary.MAJOR_ELEMENTS]
+    rest = units | {column.name: None for column in added}
+    is_mixed = (
+        total > _FAR_TOO_HIGH and len(counted[0].head) >= 3 and _is_full(_typical_total(counted, rest, []))
+    )
+    return added if is_mixed else []
 
 
 def _is_too_large(column: Column) -> bool:

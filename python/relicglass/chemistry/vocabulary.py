@@ -82,7 +82,7 @@ OTHER_MEANINGS = {"Y": _words("x"), "W": _words("l h"), "B": _words("l l* a a* r
 """Symbols that are coordinates, sizes or colours when one of these headers is in the same table."""
 ID_WORDS = _words("id no nr num number index # code row sample reading serial unnamed 编号 序号")
 SUMMARY_LABELS = _words("""
-    mean average avg median sd s.d. std StDev StdDev rsd min max minimum maximum total sum lod
+    mean average avg median sd s.d. std stdev stddev rsd min max minimum maximum total sum lod σ 1σ 2σ 1sd 2sd
     平均 平均值 均值 标准差 最大值 最小值 合计 总计 检出限
 """) | {"Std dev", "Std. dev.", "St. dev.", "Standard deviation", "Detection limit"}
 """In one of a row's first two cells, these mark a statistic of other rows."""

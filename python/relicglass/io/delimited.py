@@ -19,6 +19,7 @@ from relicglass.io.text import Utf8Stream
 _FIRST_BYTES = 1 << 18
 _BLOCK_BYTES = 4 << 20
 _SEPARATORS = ",;\t|"
+_DOCUMENT = re.compile(rb'[\s\[]*\{\s*"|\s*<(?:\?xml|!doctype|html)|%PDF-', re.IGNORECASE)
 _SEPARATOR_LINE = re.compile(r'"?sep ?= ?"?([^"\r\n])"?[,;\t]*\r?\n', re.IGNORECASE)
 
 
@@ -36,6 +37,8 @@ def read_delimited(stream: Utf8Stream, separator: str | None) -> tuple[Iterator[
             break
     if start.count(b"\0", 0, 4096) > 4:
         raise InputError("it is not a table: it is neither text, nor a workbook, nor Parquet")
+    if _DOCUMENT.match(start):
+        raise InputError("it is JSON, XML, HTML or PDF, not a table; save it as CSV, a workbook or Parquet")
     if more and b"\n" not in start:
         raise limits.line_too_long()
     head = start[: start.rfind(b"\n") + 1 if more else None].decode()

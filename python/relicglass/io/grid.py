@@ -59,7 +59,7 @@ def _header_score(row: Row) -> int:
     if numbers > len(row) / 2:
         return 0
     count = count_components(row)
-    return count if count > numbers else 0
+    return count if count > 2 * numbers else 0
 
 
 def find_heading(rows: Sequence[Row]) -> Heading:
@@ -138,13 +138,44 @@ def _with_row_above(names: list[str], above: Row) -> list[str]:
     """Takes names from cells merged downward, and units from cells such as `Traces (ppm)` merged across."""
     cells = _padded(above, len(names))
     if _filled(cells[1:]) == 0:
-        return names
+        return _with_title(names, cells[0])
     merged, unit = [], None
     for name, cell in zip(names, cells, strict=True):
         unit = unit_within(cell) if cell else unit
         header = parse_header(name)
         merged.append(f"{name} ({unit})" if header and unit and not header.unit else name or cell)
     return merged
+
+
+def _with_title(names: list[str], title: str) -> list[str]:
+    """A line that is only a unit gives it to all components; `Beads (traces in ppm)` only to minor elements."""
+    unit, is_for_all = unit_within(title), unit_named(title) is not None
+
+    def takes_it(header: Header) -> bool:
+        is_minor = header.formula in CANONICAL.keys() - vocabulary.MAJOR_ELEMENTS
+        return not header.unit and (is_for_all or (is_minor and unit in ("ppm", "ppb")))
+
+    headers = map(component_in, names)
+    return [
+        f"{name} ({unit})" if unit and header and takes_it(header) else name
+        for name, header in zip(names, headers, strict=True)
+    ]
+
+
+def _spread_units(names: list[str], cells: list[str]) -> list[str]:
+    """A unit that is written once for a section, or merged, also holds for the like columns after it."""
+    if any(unit_named(cell) and cell == following for cell, following in pairwise(cells)):
+        return cells
+    spread, unit, is_symbol = [], "", False
+    for name, cell in zip(names, cells, strict=True):
+        header = component_in(name)
+        if cell or not header:
+            unit = cell if header and unit_named(cell) else ""
+            is_symbol = header is not None and header.formula in CANONICAL
+        elif header.unit or (header.formula in CANONICAL) != is_symbol:
+            unit = ""
+        spread.append(cell or unit)
+    return spread
 
 
 def _holds_units(row: Row) -> bool:
@@ -167,7 +198,7 @@ def _is_subheading(names: list[str], row: Row) -> bool:
 
 def _with_row_below(names: list[str], below: Row) -> list[str]:
     merged, spanning = [], ""
-    for name, cell in zip(names, _padded(below, len(names)), strict=True):
+    for name, cell in zip(names, _spread_units(names, _padded(below, len(names))), strict=True):
         spanning = name or spanning
         is_statistic = not vocabulary.STATISTIC_WORDS.isdisjoint(words_of(cell))
         if cell in vocabulary.BLANKS:
@@ -195,11 +226,27 @@ def turned_column(rows: Sequence[Row]) -> int | None:
     """The column that lists the components, if the table has one analysis a column."""
     counts = [count_components(row[i] for row in rows[:SEARCHED_ROWS] if i < len(row)) for i in range(3)]
     column = counts.index(max(counts))
-    if counts[column] < 3 or counts[column] <= 2 * max(_header_scores(rows)):
+    if counts[column] < 3 or not _outweighs_header(rows[:SEARCHED_ROWS], column, counts[column]):
         return None
     listed = [row[column] for row in rows[:SEARCHED_ROWS] if column < len(row) and component_in(row[column])]
     # In a list with one measurement a row, each component comes up again and again.
     return column if len(listed) < 2 * len(set(listed)) else None
+
+
+def _outweighs_header(rows: Sequence[Row], column: int, count: int) -> bool:
+    """A later row such as `Colourant, Co, Cu, Mn` looks like a header, but has no formula of an oxide."""
+    scores = _header_scores(rows)
+    best = scores.index(max(scores))
+    if count > 2 * scores[best]:
+        return True
+
+    def formulas(cells: Iterable[str]) -> int:
+        return sum(bool(re.search(r"[A-Za-z]\d?O", cell) and component_in(cell)) for cell in cells)
+
+    is_later = any(_filled(row) >= _filled(rows[best]) - 1 for row in rows[:best])
+    return (
+        is_later and not formulas(rows[best]) and formulas(row[column] for row in rows if row[column:]) >= 3
+    )
 
 
 def has_analyses(rows: Sequence[Row]) -> bool:
@@ -286,8 +333,10 @@ def _block_starts(grid: pl.DataFrame, head: list[Row], heading: Heading) -> list
 
 
 def _heading_at(grid: pl.DataFrame, start: int) -> Heading:
-    heading = _merge_rows(rows_of(grid[start : start + 2]), 0)
-    return heading._replace(row=start, body=start + heading.body)
+    above, *rows = rows_of(grid[start - 1 : start + 2])
+    heading = _merge_rows(rows, 0)
+    names = heading.names if _filled(above) > 1 else _with_title(heading.names, "".join(above))
+    return heading._replace(names=names, row=start, body=start + heading.body)
 
 
 def _stack(blocks: list[pl.DataFrame]) -> pl.DataFrame:
@@ -310,4 +359,12 @@ def _turn(grid: pl.DataFrame, head: list[Row], column: int) -> pl.DataFrame:
     is_component = pl.Series([component_in(name) is not None for name in names])
     if first and not names[first - 1].strip():
         grid[first - 1, column] = "sample"
+    labels = grid.to_series(column).to_list()
+    title = ""
+    for index, (name, is_data, is_named) in enumerate(zip(names, has_values, is_component, strict=True)):
+        if is_named:
+            labels[index] = _with_title([name], title)[0]
+        elif not is_data and name.strip():
+            title = name
+    grid = grid.with_columns(pl.Series(grid.columns[column], labels, pl.String))
     return grid[:, column:].filter(has_values | is_component).transpose()

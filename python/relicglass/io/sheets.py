@@ -1,11 +1,8 @@
 """Workbooks (xlsx, xlsm, xlsb, xls and ods) as grids of text."""
 
-import io
-import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import reduce
 
 import fastexcel
 import polars as pl
@@ -13,9 +10,8 @@ import polars as pl
 from relicglass.chemistry.labels import listed
 from relicglass.errors import InputError
 from relicglass.io import grid, limits
+from relicglass.io.xlsx import check_xlsx
 
-_CELL_WITH_VALUE = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
-_DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+\d+:)?([A-Z]{1,3})(\d+)"')
 _LONG_FRACTION = r"\.\d{7,9}$"
 _ERRORS = {
     "Div0": "#DIV/0!",
@@ -42,7 +38,7 @@ class Workbook:
 
     def __init__(self, content: bytes) -> None:
         with _as_input_error():
-            self._may_have_errors = _check_xlsx(content) if content.startswith(b"PK") else True
+            content, self._may_have_errors = check_xlsx(content) if content[:2] == b"PK" else (content, True)
             self._reader = fastexcel.read_excel(content)
         self._grids: dict[str, pl.DataFrame] = {}
         self._hidden: set[str] = set()
@@ -118,43 +114,3 @@ def _with_error_cells(sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
     for column, texts in found.items():
         columns[column] = columns[column].scatter(list(texts), list(texts.values()))
     return pl.DataFrame(columns)
-
-
-def _check_xlsx(content: bytes) -> bool:
-    """Refuse a zipped workbook that is too large, and say whether it may have error cells.
-
-    A sheet is loaded as a full rectangle, so one stray cell in a far corner could exhaust the memory.
-    """
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        members = archive.infolist()
-        limits.check_size(sum(member.file_size for member in members))
-        sheets = [
-            each for each in members if "worksheets/" in each.filename and each.filename.endswith(".xml")
-        ]
-        has_errors = not sheets
-        for member in sheets:
-            corner, is_small = (0, 0), None
-            for text in _pieces(archive, member):
-                has_errors = has_errors or b't="e"' in text
-                if is_small is None:
-                    stated = _DIMENSION.search(text)
-                    area = _column_number(stated[1]) * int(stated[2]) if stated else 0
-                    is_small = 1 < area <= limits.MOST_CELLS_IN_MEMORY
-                if not is_small and (cells := _CELL_WITH_VALUE.findall(text)):
-                    width = max(map(_column_number, {letters for letters, _ in cells}))
-                    corner = max(corner[0], width), max(corner[1], int(cells[-1][1]))
-                    limits.check_cells(corner[0] * corner[1])
-    return has_errors
-
-
-def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
-    """A member's bytes in pieces that overlap by more than the length of a tag."""
-    with archive.open(member) as file:
-        tail = b""
-        while piece := file.read(1 << 22):
-            yield tail + piece
-            tail = piece[-200:]
-
-
-def _column_number(letters: bytes) -> int:
-    return reduce(lambda number, letter: number * 26 + letter - ord("A") + 1, letters, 0)

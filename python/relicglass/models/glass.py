@@ -15,6 +15,7 @@ from relicglass.models.measured import Columns, Measured, as_columns, patterns
 from relicglass.models.network_classifier import GeneticNetwork
 from relicglass.models.options import Method, Window
 from relicglass.models.plan import GlassType, TypePlan
+from relicglass.models.soda import mark_soda_glass
 from relicglass.models.stored import Model, Stored, require_shape
 from relicglass.models.tree_classifiers import BoostedTrees, SingleTree, VotingTrees
 from relicglass.numerics.arrays import Codes, FloatArray
@@ -59,7 +60,10 @@ class Assessment(NamedTuple):
     distance: FloatArray
     """Squared, from the type's nearest group, as a share of the limit."""
     breach: Codes
-    """The oxide farthest outside the type's range; -1 for none; one past the last for too much unaccounted."""
+    """The oxide farthest outside the type's range; -1 for none; one past the last for too much unaccounted.
+
+    `soda.py` names the lower values.
+    """
     weathered_probability: FloatArray
     unweathered_index: FloatArray
     subtype: Codes
@@ -68,7 +72,7 @@ class Assessment(NamedTuple):
 
     @property
     def assigned(self) -> NDArray[np.bool_]:
-        return self.enough & (self.distance <= 1) & (self.breach < 0) & (self.probability > 0)
+        return self.enough & (self.distance <= 1) & np.equal(self.breach, -1) & (self.probability > 0)
 
 
 class GlassModel(Model, frozen=True, tag="glass"):
@@ -142,9 +146,14 @@ class GlassModel(Model, frozen=True, tag="glass"):
         found = Assessment(
             *core.assess(present, totals, shares, plans, threads), np.ones(len(totals), dtype=bool)
         )
-        if len(measured) == len(columns):
-            return found
-        return found._replace(breach=np.array([*measured, len(columns), -1], dtype=np.int32)[found.breach])
+        if len(measured) < len(columns):
+            found.breach[:] = np.array([*measured, len(columns), -1])[found.breach]
+        if self.totals:
+            envelopes = [glass.envelope for glass in self.types]
+            mark_soda_glass(
+                dict(zip(self.oxides, columns, strict=True)), envelopes, found.codes, found.breach
+            )
+        return found
 
 
 @lru_cache(maxsize=8)

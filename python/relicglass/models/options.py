@@ -46,6 +46,9 @@ class FitOptions:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        for name in ("label", "group", "weathered"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise InputError(f"{name} takes the name of a column; received {type(value).__name__}")
         choices = {
             "method": Method,
             "transform": TransformName,

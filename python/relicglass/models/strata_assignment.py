@@ -74,6 +74,10 @@ def assign_near(
     model: StrataModel, cores: Cores, estimates: pl.Series, threads: int | None = None
 ) -> Assignment:
     """Each sample's layer, by the sub-model around its rough layer."""
+    # pandas saves whole numbers with a gap as 10.0.
+    estimates = estimates.replace(
+        {f"{name}.0": name for name in model.layers if f"{name}.0" not in model.layers}
+    )
     if unknown := sorted(set(estimates.drop_nulls().unique()) - set(model.layers)):
         raise InputError(
             f"the estimates {listed(unknown, 5)} are not among the layers {listed(model.layers)}"

@@ -171,7 +171,12 @@ def _as_floats(values: Any) -> NDArray[np.floating[Any]]:
         array = values.to_numpy() if is_pandas or is_polars else np.asarray(values)
         if array.dtype.kind in "cmM":
             raise TypeError(f"received {array.dtype}")
+        # Beside numbers, a frame would turn its dates into counts of microseconds.
+        if is_polars and array.ndim == 2 and any(dtype.is_temporal() for dtype in values.dtypes):
+            raise TypeError("received dates or times")
         if array.dtype.kind == "O" and is_pandas:
+            if any(dtype.kind in "mM" for dtype in (values.dtypes if array.ndim == 2 else [values.dtype])):
+                raise TypeError("received dates or times")
             array = values.to_numpy(dtype=np.float64, na_value=np.nan)
         if array.dtype in _KERNEL_TYPES and array.flags.aligned:
             return np.asarray(array)

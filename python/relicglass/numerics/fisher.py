@@ -1,5 +1,6 @@
 """Fisher's linear discriminant, for any number of classes."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -20,7 +21,7 @@ from relicglass.numerics.arrays import (
 from relicglass.numerics.linear import LinearMap
 from relicglass.numerics.moments import Moments
 
-Priors: TypeAlias = Literal["equal"] | ArrayLike | None
+Priors: TypeAlias = Literal["equal"] | ArrayLike | Mapping[Any, float] | None
 
 
 class Fisher:
@@ -48,7 +49,7 @@ class Fisher:
         if len(counts) < 2:
             raise InputError(f"a discriminant needs at least 2 classes; received {len(counts)} class")
         self.counts, self.means, self.covariance = counts, means, covariance
-        self.priors = _prior_shares(priors, counts)
+        self.priors = _prior_shares(priors, counts, self.classes)
         self.shrinkage, self.columns = shrinkage, columns
         self.rank, self.coef, self.intercept, scores = core.functions(
             counts, means, covariance, shrinkage, self.priors
@@ -111,7 +112,7 @@ def fisher(
     Args:
         X: Rows by columns: an array-like or a data frame.
         y: Each row's class, as numbers or text.
-        priors: Class shares by default, `"equal"`, or one weight for each class in sorted order.
+        priors: Class shares by default, `"equal"`, or one weight for each class: by label, or in sorted order.
         shrinkage: From 0 to 1, how far to move the covariance toward its diagonal.
         threads: By default, one for each processor.
     """
@@ -142,11 +143,14 @@ def pooled_covariance(within: FloatArray, rows: float, classes: int) -> FloatArr
     return within / (rows - classes)
 
 
-def _prior_shares(priors: Priors, counts: FloatArray) -> FloatArray:
+def _prior_shares(priors: Any, counts: FloatArray, classes: NDArray[Any]) -> FloatArray:
     if priors is None:
         return counts / sum(counts.tolist())
     if isinstance(priors, str) and priors == "equal":
         return np.full(len(counts), 1 / len(counts))
+    # A dict or a pandas series, such as `y.value_counts()`, names its classes, in any order.
+    if hasattr(priors, "keys") and set(priors.keys()) >= set(classes.tolist()):
+        priors = [priors[label] for label in classes.tolist()]
     weights = np.asarray(priors)
     if weights.shape != counts.shape or weights.dtype.kind not in "iuf":
         raise InputError(

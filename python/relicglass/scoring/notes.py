@@ -11,7 +11,10 @@ from relicglass.models.envelope import BASE_GLASS
 from relicglass.models.glass import Assessment, GlassModel
 from relicglass.models.measured import Columns, patterns
 from relicglass.models.options import Window
+from relicglass.models.soda import LIME_WITHOUT_FLUX, SODA_WITHOUT_BARIUM
 from relicglass.scoring.status import Status
+
+_REJECTED = min(LIME_WITHOUT_FLUX, SODA_WITHOUT_BARIUM) - 1
 
 
 def explain(
@@ -28,11 +31,11 @@ def explain(
         return survey.problems.alias("note")
     texts: list[str | None] = [None]
     choice = np.zeros(len(status), dtype=np.uint32)
-    breaches = len(model.oxides) + 3
+    breaches = len(model.oxides) + 1 - _REJECTED
     for measured, places in patterns(tuple(column[rows] for column in columns)):
         own = rows[places]
         lacking = [name for place, name in enumerate(model.oxides) if place not in measured]
-        breach = np.where(result.probability[own] > 0, result.breach[own] + 2, 0)
+        breach = np.where(result.probability[own] > 0, result.breach[own] - _REJECTED, 0)
         causes = np.where(
             status[own] == Status.unassigned, result.codes[own] * breaches + breach, -status[own].astype(int)
         )
@@ -42,7 +45,9 @@ def explain(
             if cause < 0:
                 texts.append(_screening_note(Status(-cause), model, lacking, window))
             else:
-                texts.append(_unassigned_note(model, cause // breaches, cause % breaches - 2, lacking))
+                texts.append(
+                    _unassigned_note(model, cause // breaches, cause % breaches + _REJECTED, lacking)
+                )
     notes = pl.Series("note", texts, pl.String).gather(pl.Series(choice))
     return notes.fill_null(survey.problems) if survey.problems.count() else notes
 
@@ -59,12 +64,16 @@ def _screening_note(status: Status, model: GlassModel, lacking: list[str], windo
 
 
 def _unassigned_note(model: GlassModel, code: int, breach: int, lacking: list[str]) -> str:
-    """`breach` is as in `Assessment`, or -2 for a rejection by vote."""
-    if breach == -2:
+    """`breach` is as in `Assessment`, or `_REJECTED` by vote."""
+    if breach == _REJECTED:
         return "no type won more than half of the trees' votes"
     glass = model.types[code]
     if breach == -1:
         cause = "its oxides together are too far from any known sample"
+    elif breach == LIME_WITHOUT_FLUX:
+        cause = "so much CaO with so little K2O suggests soda-lime glass whose Na2O is missing from the table"
+    elif breach == SODA_WITHOUT_BARIUM:
+        cause = "so much Na2O with no BaO suggests soda glass with added lead"
     elif breach < len(model.oxides):
         low, high = glass.envelope.low[breach], glass.envelope.high[breach]
         cause = f"{model.oxides[breach]} is outside that type's {low:.1f} to {min(high, 100):.1f} wt%"
