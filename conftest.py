@@ -1,6 +1,7 @@
 """Fixtures for the tests and the benchmarks."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,9 @@ from hypothesis import HealthCheck, settings
 from relicglass._core import runtime
 
 pytest_plugins = ["tests.postgres", "tests.workers"]
+
+# A shell starts a background job with Ctrl-C ignored, and the tests of Ctrl-C would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

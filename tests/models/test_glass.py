@@ -106,7 +106,7 @@ def test_soda_glass_gets_no_type(data, without):
     sodic = score(antwerp.take(antwerp.labels("group") == "sodic"), without)
     israel = score(rg.read(data / "glass/israel.xlsx"), without)
     assert (sodic["status"] == "ok").sum() == 0
-    assert (israel["status"] == "ok").sum() <= len(without)
+    assert (israel["status"] == "ok").sum() == 0
     if not without:
         assert set(sodic["status"]) | set(israel["status"]) == {"unassigned"}
 
