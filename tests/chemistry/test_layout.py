@@ -168,7 +168,7 @@ def test_thousands_in_ppm_follow_the_decimal_mark():
 
 
 def test_a_total_of_85_on_paper_is_85():
-    assert sum([70.1, 14.8, 0.1]) != 85
+    assert 70.1 + 14.8 + 0.1 != 85
     assert rg.read(table("SiO2,Na2O,K2O|70.1,14.8,0.1")).totals[0] == 85
 
 

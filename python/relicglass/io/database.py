@@ -132,7 +132,7 @@ def _sqlite(path: Path, write: bool) -> Iterator[Database]:
     # Not mode=ro, which cannot roll back the journal that a killed writer left.
     uri = f"{path.resolve().as_uri()}?mode={'rwc' if write else 'rw'}"
     try:
-        opened = sqlite3.connect(uri, _WAIT_SECONDS, uri=True, isolation_level=None)
+        opened = sqlite3.connect(uri, timeout=_WAIT_SECONDS, uri=True, isolation_level=None)
         with closing(opened) as connection:
             # Signals are taken only while Python runs, so a long statement calls it now and then.
             connection.set_progress_handler(lambda: None, 1_000_000)
