@@ -91,11 +91,16 @@ class Packer {
       for (std::size_t col = 0; col < cols; ++col)
         largest = xsimd::max(largest, xsimd::abs(load(values + col * kStride)));
       const Floats to_counts = kMostCounts / largest;
+      // A value that overflowed float32 gives NaN here, and its row's unit then certifies nothing.
+      const auto counts = [&](std::size_t col) {
+        const Floats scaled = load(values + col * kStride) * to_counts;
+        return xsimd::nearbyint_as_int(xsimd::select(xsimd::isnan(scaled), Floats(0.0F), scaled));
+      };
       // Each word is written after the columns that it replaces have been read.
       Floats word = largest * (0x1p-16F / kMostCounts);
       for (std::size_t col = 0; col < cols; col += 2) {
-        const Integers low = xsimd::nearbyint_as_int(load(values + col * kStride) * to_counts);
-        const Integers high = xsimd::nearbyint_as_int(load(values + (col + 1) * kStride) * to_counts);
+        const Integers low = counts(col);
+        const Integers high = counts(col + 1);
         store(values + col / 2 * kStride, word);
         word = xsimd::bitwise_cast<float>((low & 0xFFFF) | high << 16);
       }
