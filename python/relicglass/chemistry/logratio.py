@@ -4,14 +4,16 @@ Every function takes an array, a frame of numbers or a `Survey`, and returns an 
 """
 
 from numbers import Integral
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeGuard
 
 import numpy as np
 
 from relicglass._core import composition as core
-from relicglass.chemistry.survey import Survey
 from relicglass.errors import InputError
 from relicglass.numerics.arrays import FloatArray, Matrix, as_array, as_matrix, column_names, shape_of
+
+if TYPE_CHECKING:
+    from relicglass.chemistry.survey import Survey
 
 
 def closure(X: Any, total: float = 100.0, *, threads: int | None = None) -> FloatArray:
@@ -42,7 +44,7 @@ def replace_zeros(X: Any, limits: Any = None, fraction: float = 0.65) -> FloatAr
     if not 0 < fraction <= 1:
         raise InputError(f"fraction must be above 0 and at most 1; received {fraction}")
     if limits is None:
-        limits = X.detection_limits(X.components) if isinstance(X, Survey) else np.nan
+        limits = X.detection_limits(X.components) if _is_survey(X) else np.nan
     try:
         stated = np.asarray(limits, dtype=np.float64)
         np.broadcast_to(stated, parts.shape)
@@ -103,7 +105,7 @@ def _log_ratios(
 
 
 def _as_rows(X: Any) -> Matrix:
-    if isinstance(X, Survey):
+    if _is_survey(X):
         if gaps := [column.name for column in X.reported if column.has_nulls()]:
             raise InputError(
                 f"{', '.join(gaps)} were not measured in every row; select complete rows or columns"
@@ -130,8 +132,13 @@ def _row_sums(parts: FloatArray) -> FloatArray:
     return sums
 
 
+def _is_survey(X: Any) -> TypeGuard["Survey"]:
+    # Naming the class would make a call on an array wait for Polars.
+    return hasattr(type(X), "detection_limits")
+
+
 def _is_one_row(X: Any) -> bool:
-    return not isinstance(X, Survey) and not hasattr(X, "columns") and np.ndim(X) == 1
+    return not _is_survey(X) and not hasattr(X, "columns") and np.ndim(X) == 1
 
 
 def _like(X: Any, result: FloatArray) -> FloatArray:
@@ -139,7 +146,7 @@ def _like(X: Any, result: FloatArray) -> FloatArray:
 
 
 def _names(X: Any) -> list[Any]:
-    return X.components if isinstance(X, Survey) else list(column_names(X) or ())
+    return X.components if _is_survey(X) else list(column_names(X) or ())
 
 
 def _name_of(X: Any, column: int) -> str:
