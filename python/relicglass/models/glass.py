@@ -124,11 +124,11 @@ class GlassModel(Model, frozen=True, tag="glass"):
                     return part
                 parts.append((places, part))
         kinds = (np.int32, float, float, np.int32, float, float, np.int32, bool)
-        whole = Assessment._make(np.zeros(rows, dtype=kind) for kind in kinds)
+        whole = [np.zeros(rows, dtype=kind) for kind in kinds]
         for places, part in parts:
             for target, source in zip(whole, part, strict=True):
                 target[places] = source
-        return whole
+        return Assessment(*whole)
 
     def _assess_alike(
         self,
